@@ -1,0 +1,34 @@
+"""Adversarial text generators as Keras 3 models.
+
+Importing the package is instant: each name below loads its module, and TensorFlow, on first use.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from zoo.errors import ZooError
+
+if TYPE_CHECKING:
+    from zoo import families
+    from zoo.data.datasets import load_corpus
+    from zoo.models.generator import TextGenerator
+    from zoo.models.loading import load
+    from zoo.training.api import train
+
+__version__ = "0.1.0"
+__all__ = ["TextGenerator", "ZooError", "families", "load", "load_corpus", "train"]
+
+_HOMES = {
+    "TextGenerator": "zoo.models.generator",
+    "load": "zoo.models.loading",
+    "load_corpus": "zoo.data.datasets",
+    "train": "zoo.training.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "families":
+        return importlib.import_module("zoo.families")
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'zoo' has no attribute {name!r}")

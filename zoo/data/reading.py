@@ -1,0 +1,40 @@
+"""Reading a text file with one sample a line."""
+
+import codecs
+from pathlib import Path
+
+import regex
+
+from zoo.errors import ZooError
+
+_LINE_END = regex.compile(r"\r\n?|\n")  # not str.splitlines, which also breaks at 0x85 and form feeds
+_CONTROL = regex.compile(r"[\x00-\x08]")
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    """Every line, stripped. Blank lines stay, so that an index is a line number."""
+    try:
+        codecs.lookup(encoding)
+        data = path.read_bytes()
+        text = data.decode(encoding)
+    except LookupError:
+        raise ZooError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252, latin-1 or gbk.") from None
+    except OSError as error:
+        raise ZooError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ZooError(
+            f"{path}, line {line}: byte {data[error.start]:#04x} is not valid {encoding}. If this is a text "
+            "file, name its encoding, such as --encoding utf-16, cp1252 or gbk."
+        ) from None
+    if found := _CONTROL.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise ZooError(
+            f"{path}, line {line}: control byte {ord(found[0]):#04x}. The file is binary, or needs another "
+            "encoding, such as --encoding utf-16."
+        )
+    # Files that were joined end to end hold a byte-order mark at each seam.
+    lines = [line.strip() for line in _LINE_END.split(text.replace("\ufeff", ""))]
+    if not any(lines):
+        raise ZooError(f"{path} is empty: it should hold one sample a line.")
+    return lines if lines[-1] else lines[:-1]

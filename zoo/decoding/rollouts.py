@@ -1,0 +1,64 @@
+"""Monte Carlo rollouts: the value of a prefix is the mean score of its completions."""
+
+from collections.abc import Callable
+
+import tensorflow as tf
+
+from zoo.decoding.cell import StepCell
+from zoo.decoding.loop import Starts, decode, lanes_for
+from zoo.ops.noise import Noise
+from zoo.ops.packing import map_live, pack
+from zoo.ops.sequences import Nest, live_mask, scan
+
+_AT_ONCE = 16  # completions per prefix in one pass; more take further passes, so memory stays flat
+_SCORED_AT_ONCE = 256
+
+
+def rollout_values(
+    cell: StepCell,
+    ids: tf.Tensor,
+    score: Callable[[tf.Tensor], tf.Tensor],
+    rollouts: int,
+    noise: Noise,
+    stride: int = 1,
+) -> tf.Tensor:
+    """Q `[batch, ceil(time / stride)]`: column k values the first `(k + 1) * stride` tokens of `ids`.
+
+    `score` maps finished sequences `[n, time]` to `[n]`. A prefix that is already finished gets its
+    own score and no rollout. Each completion starts from the cached state of its prefix.
+    """
+    batch, length = ids.shape
+    live = live_mask(ids)
+    ids = tf.where(live, ids, 0)
+    states = prefix_states(cell, ids, stride)
+    cuts = -(-length // stride)
+    unfinished = tf.pad(live, [[0, 0], [0, stride]])[:, stride::stride][:, :cuts]  # [batch, cuts]
+
+    repeats = max(n for n in range(1, _AT_ONCE + 1) if rollouts % n == 0)
+    order, count = pack(tf.reshape(unfinished, [-1]), batch * cuts)
+    origin = tf.repeat(tf.minimum(order, batch * cuts - 1), repeats)  # each job's (row, cut), flattened
+    position = tf.minimum((origin % cuts + 1) * stride, length - 1)
+    starts, jobs = Starts(states, origin, position), batch * cuts * repeats
+    prefixes = tf.where(tf.range(length) < position[:, None], tf.gather(ids, origin // cuts), 0)
+    passes = rollouts // repeats
+
+    def one_pass(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        uniform = noise.part(index, passes).uniform([jobs, length])
+        endings = decode(cell, uniform, starts=starts, count=count * repeats, lanes=lanes_for(jobs // 4 + 1))
+        wanted = tf.range(jobs) < count * repeats
+        scores = map_live(score, [prefixes + endings.ids], wanted, chunk=_SCORED_AT_ONCE)
+        return index + 1, total + tf.math.unsorted_segment_sum(scores, origin, batch * cuts)
+
+    _, total = tf.while_loop(lambda index, _: index < passes, one_pass, (0, tf.zeros([batch * cuts])))
+    return tf.where(unfinished, tf.reshape(total, [batch, cuts]) / rollouts, score(ids)[:, None])
+
+
+def prefix_states(cell: StepCell, ids: tf.Tensor, stride: int = 1) -> Nest:
+    """The states after `stride`, `2 * stride`, ... tokens of each row, as `[batch * cuts, ...]`."""
+
+    def step(state: Nest, token: tf.Tensor, time: tf.Tensor) -> tuple[Nest, Nest]:
+        state = cell.advance(state, token, tf.fill(token.shape, time))
+        return state, state
+
+    states = scan(step, cell.initial_state(ids.shape[0]), ids, live_mask(ids), stride)
+    return tf.nest.map_structure(lambda x: tf.reshape(x, [-1, *x.shape[2:]]), states)

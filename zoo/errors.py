@@ -1,0 +1,16 @@
+"""The error for mistakes that a user can mend."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ZooError(ValueError):
+    """Bad input. The message names the cause and what to do; the CLI prints it and exits with 2."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> ZooError:
+    """The error for a name outside a known set, with the nearest match and the valid names."""
+    names = list(valid)
+    near = difflib.get_close_matches(name, names, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    return ZooError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")

@@ -1,0 +1,42 @@
+"""SeqGAN. Yu, Zhang, Wang and Yu, AAAI 2017, arXiv:1609.05473.
+
+The discriminator judges only finished sequences. So each token is valued by completing its prefix
+several times and averaging the verdicts, and the generator follows the policy gradient of that value.
+
+Departures: rollouts use the live generator, as the released code does in effect. The loss is a mean
+over the batch, where that code sums. `baseline`, off in the `paper` preset, is ours.
+"""
+
+import keras
+import tensorflow as tf
+
+from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC, AdversarialFamily, AdversarialSettings
+from zoo.families.schedule import Batch, Logs
+from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM
+from zoo.families.updates import minimize
+from zoo.losses.policy import policy_gradient, value_gains
+from zoo.ops.sequences import live_mask
+
+COMPACT = {"critic_pretraining": 40, "negatives": 1024, "iterations": 150, "rollouts": 4, "generator_rate": 1e-4}
+
+
+@keras.saving.register_keras_serializable("zoo")
+class SeqGAN(AdversarialFamily):
+    defaults = AdversarialSettings()
+    presets = {
+        "paper": {},
+        "compact": COMPACT_LSTM | COMPACT_CRITIC | COMPACT,
+        "smoke": SMOKE_LSTM | SMOKE_CRITIC,
+    }
+    logged = ("generator_loss", "reward", "critic_loss", "critic_accuracy")
+
+    def generator_step(self, batch: Batch) -> Logs:
+        learner = self.learners["generator"]
+        ids, values = self.sample_and_value(batch["ids"].shape[0], learner.noise())
+        advantages = value_gains(values) if self.settings.baseline else values
+
+        def objective() -> tuple[tf.Tensor, Logs]:
+            loss = policy_gradient(self.generator.log_probs(ids), advantages, live_mask(ids))
+            return loss, {"generator_loss": loss, "reward": tf.reduce_mean(values[:, -1])}
+
+        return minimize(objective, learner)

@@ -1,0 +1,68 @@
+"""Typed settings. Defaults are the paper's; presets and recipes change them by name."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import pydantic
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic.dataclasses import dataclass
+
+from zoo.errors import ZooError, unknown
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Sizes = Annotated[  # also as "2,3,4", from the command line
+    tuple[PositiveInt, ...],
+    pydantic.BeforeValidator(lambda value: value.strip("[]()").split(",") if isinstance(value, str) else value),
+]
+
+
+@dataclass(frozen=True, kw_only=True, config={"allow_inf_nan": False})
+class Settings:
+    """What every family has: a generator, its training by maximum likelihood, and its default temperature."""
+
+    batch_size: Annotated[int, Field(ge=2)] = 64  # SeqGAN's code, as are the next five
+    embedding: PositiveInt = 32
+    hidden: PositiveInt = 32
+    mle_epochs: NonNegativeInt = 120
+    mle_rate: PositiveFloat = 0.01
+    clip_norm: PositiveFloat = 5.0
+
+    # Ours: the regularisation that the `compact` preset turns on.
+    tied: bool = False  # one matrix embeds and predicts words
+    dropout: Share = 0.0
+    weight_decay: NonNegativeFloat = 0.0
+    one_cycle: bool = False  # warm up to `mle_rate`, then decay along a cosine
+    keep_best: bool = False  # end maximum likelihood on the weights with the best validation NLL
+
+    # Ours: the finished model.
+    temperature: Annotated[float, Field(gt=0, le=100)] = 1.0  # its default
+    self_bleu: Share = 0.0  # if not 0, the default temperature is the one that gives this Self-BLEU-5
+    samples: Annotated[int, Field(ge=10)] = 10_000  # how many are scored
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with `changes`, whose values may be strings. Unknown names and bad values are refused."""
+        names = [field.name for field in dataclasses.fields(self)]
+        for name in changes:
+            if name not in names:
+                raise unknown("setting", name, names)
+        try:
+            return dataclasses.replace(self, **changes)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            culprit = f" {fault['loc'][0]}={fault['input']}" if fault["loc"] else "s"
+            raise ZooError(f"Bad setting{culprit}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+# Tuned on the validation captions of COCO.
+COMPACT_LSTM = {
+    "hidden": 256,
+    "tied": True,
+    "dropout": 0.4,
+    "weight_decay": 0.05,
+    "mle_rate": 6e-3,
+    "one_cycle": True,
+    "keep_best": True,
+    "mle_epochs": 20,
+}
+SMOKE_LSTM = {"embedding": 16, "hidden": 16, "batch_size": 32, "mle_epochs": 1, "samples": 200}

@@ -1,0 +1,46 @@
+"""The one place where gradients are computed and applied."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import keras
+import tensorflow as tf
+
+from zoo.families.schedule import Logs
+from zoo.ops.compiling import compiled_per_replica, replicas
+from zoo.ops.noise import Noise
+
+
+@dataclass(frozen=True)
+class Learner:
+    """An optimizer and the only weights that it may move."""
+
+    name: str
+    optimizer: keras.optimizers.Optimizer
+    weights: Sequence[keras.Variable]
+    seed: int
+
+    def noise(self) -> Noise:
+        """The randomness of this learner's next update. Its step is the optimizer's own count."""
+        return Noise(self.seed, tf.convert_to_tensor(self.optimizer.iterations), self.name)
+
+
+def minimize(objective: Callable[[], tuple[tf.Tensor, Logs]], *learners: Learner) -> Logs:
+    """One update of each learner on the loss that `objective` returns beside its logs.
+
+    The loss is a mean over this replica's batch. Clipping is each optimizer's own, after the
+    replicas' gradients are averaged.
+    """
+
+    def gradients() -> tuple[list[list[tf.Tensor]], Logs]:
+        sources = [[weight.value for weight in learner.weights] for learner in learners]
+        with tf.GradientTape() as tape:
+            loss, logs = objective()
+            loss = tf.cast(loss, tf.float32) / replicas()  # optimizers sum over replicas
+        found = tape.gradient(loss, sources, unconnected_gradients="zero")
+        return tf.nest.map_structure(tf.convert_to_tensor, found), logs
+
+    found, logs = compiled_per_replica(gradients)()
+    for learner, own in zip(learners, found, strict=True):
+        learner.optimizer.apply(own, learner.weights)
+    return logs

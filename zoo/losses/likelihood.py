@@ -1,0 +1,14 @@
+"""Maximum likelihood."""
+
+import tensorflow as tf
+
+
+def masked_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """The mean of `values` where `mask` is true; 0 if it never is."""
+    total = tf.reduce_sum(tf.where(mask, values, 0.0))
+    return total / tf.maximum(tf.reduce_sum(tf.cast(mask, values.dtype)), 1.0)
+
+
+def negative_log_likelihood(log_probs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """`-mean log G(y_t | y_<t)` over the masked tokens of `[batch, time]`, in nats per token."""
+    return -masked_mean(log_probs, mask)

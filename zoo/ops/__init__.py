@@ -1,0 +1,1 @@
+"""Tensor plumbing under every network: compilation, noise, and loops that skip padding."""

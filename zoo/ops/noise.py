@@ -1,0 +1,45 @@
+"""Randomness as a function of (seed, purpose, step, replica): it repeats exactly and has no state."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import tensorflow as tf
+
+
+@dataclass(frozen=True)
+class Noise:
+    """One stream of random numbers. Drawing twice gives the same numbers; `fork` gives others."""
+
+    seed: int
+    step: tf.Tensor | int = 0
+    purpose: str = ""
+
+    def fork(self, purpose: str) -> "Noise":
+        return replace(self, purpose=f"{self.purpose}/{purpose}")
+
+    def part(self, index: tf.Tensor, parts: int) -> "Noise":
+        """A stream for pass `index` of a loop with `parts` passes."""
+        return replace(self, step=tf.cast(self.step, tf.int64) * parts + tf.cast(index, tf.int64))
+
+    def uniform(self, shape: Sequence[int]) -> tf.Tensor:
+        """Float32 on [0, 1). Philox is named because it draws the same bits with and without XLA."""
+        digest = hashlib.sha256(f"{self.seed}{self.purpose}".encode()).digest()
+        context = tf.distribute.get_replica_context()
+        replica = tf.cast(context.replica_id_in_sync_group if context else 0, tf.int64)
+        key = tf.stack([int.from_bytes(digest[:7]) + replica])
+        counter = tf.stack([tf.constant(0, tf.int64), tf.cast(self.step, tf.int64)])  # a draw counts up the first
+        return tf.raw_ops.StatelessRandomUniformV2(
+            shape=shape,
+            key=tf.bitcast(key, tf.uint64),
+            counter=tf.bitcast(counter, tf.uint64),
+            alg=tf.random.Algorithm.PHILOX.value,
+        )
+
+
+def dropout(values: tf.Tensor, rate: float, noise: Noise | None, purpose: str) -> tf.Tensor:
+    """Drops the same units at every position of `[batch, ..., units]`. No noise means inference."""
+    if noise is None or rate == 0:
+        return values
+    shape = [values.shape[0], *[1] * (values.shape.rank - 2), values.shape[-1]]
+    return values * (tf.cast(noise.fork(purpose).uniform(shape) >= rate, values.dtype) / (1 - rate))

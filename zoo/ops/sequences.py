@@ -1,0 +1,63 @@
+"""The one mask for tokens after the end, and a loop over time that stops at the longest row."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from zoo.data.vocabulary import END, UNKNOWN
+
+Nest = Any  # a tensor, or tuples of them, with the batch as first axis
+
+
+def live_mask(ids: tf.Tensor) -> tf.Tensor:
+    """Booleans `[batch, time]`: true up to and including each row's first END."""
+    positions = tf.range(ids.shape[1])
+    first_end = tf.reduce_min(tf.where(tf.equal(ids, END), positions, ids.shape[1]), axis=1)
+    return positions <= first_end[:, None]
+
+
+def scored_mask(ids: tf.Tensor) -> tf.Tensor:
+    """The live tokens that have a likelihood: all but those outside the vocabulary."""
+    return live_mask(ids) & tf.not_equal(ids, UNKNOWN)
+
+
+def shift_right(values: tf.Tensor, steps: int = 1) -> tf.Tensor:
+    """Delays `[batch, time, ...]` along time, filling with zeros (END, for ids)."""
+    padding = [[0, 0], [steps, 0]] + [[0, 0]] * (values.shape.rank - 2)
+    return tf.pad(values, padding)[:, : values.shape[1]]
+
+
+def scan(
+    step: Callable[[Nest, tf.Tensor, tf.Tensor], tuple[Nest, Nest]],
+    state: Nest,
+    inputs: tf.Tensor,
+    live: tf.Tensor,
+    stride: int = 1,
+) -> Nest:
+    """Runs `state, output = step(state, inputs[:, t], t)` for as long as any row is `live`.
+
+    Returns the outputs `[batch, time, ...]`, zero past the last step. With a `stride`, it keeps
+    only the last output of each run of that many steps.
+    """
+    length = inputs.shape[1]
+    steps = tf.reduce_sum(tf.cast(tf.reduce_any(live, axis=0), tf.int32))
+    columns = tf.TensorArray(inputs.dtype, length).unstack(_swap_batch_and_time(inputs))
+    _, example = step(state, inputs[:, 0], tf.constant(0))  # for its shapes; the compiler drops the work
+
+    def body(time: tf.Tensor, state: Nest, outputs: Nest) -> tuple[tf.Tensor, Nest, Nest]:
+        state, output = step(state, columns.read(time), time)
+        return time + 1, state, tf.nest.map_structure(lambda a, x: a.write(time // stride, x), outputs, output)
+
+    slots = -(-length // stride)
+    outputs = tf.nest.map_structure(lambda x: tf.TensorArray(x.dtype, slots, element_shape=x.shape), example)
+    *_, outputs = tf.while_loop(
+        lambda time, *_: time < steps, body, (tf.constant(0), state, outputs), maximum_iterations=length
+    )
+    return tf.nest.map_structure(
+        lambda array, x: _swap_batch_and_time(tf.reshape(array.stack(), [slots, *x.shape])), outputs, example
+    )
+
+
+def _swap_batch_and_time(values: tf.Tensor) -> tf.Tensor:
+    return tf.transpose(values, [1, 0, *range(2, values.shape.rank)])
