@@ -4,6 +4,7 @@ Importing the package is instant: each name below loads its module, and TensorFl
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from zoo.errors import ZooError
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from zoo.models.generator import TextGenerator
     from zoo.models.loading import load
     from zoo.training.api import train
+
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever the user's keras.json prefers
 
 __version__ = "0.1.0"
 __all__ = ["TextGenerator", "ZooError", "families", "load", "load_corpus", "train"]

@@ -3,12 +3,15 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 DRAFT_PREFIX = ".draft-"
+_ABOUT = "about.json"
 
 
 @contextmanager
@@ -31,3 +34,18 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], about: Any, compress: bool = False) -> None:
+    """One `.npz` archive of named arrays and a JSON value."""
+    members: dict[str, Any] = {**arrays, _ABOUT: np.frombuffer(json.dumps(about).encode(), np.uint8)}
+    with atomic(path) as draft, draft.open("wb") as file:
+        (np.savez_compressed if compress else np.savez)(file, **members)
+
+
+def read_arrays(path: Path) -> tuple[dict[str, np.ndarray], Any]:
+    """The zip format's checksums catch damage, and pickled members are refused."""
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    about = json.loads(arrays.pop(_ABOUT).tobytes())
+    return arrays, about

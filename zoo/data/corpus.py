@@ -4,11 +4,10 @@ import functools
 import hashlib
 import itertools
 import json
-import logging
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -21,8 +20,14 @@ MAX_VOCABULARY = 200_000
 VALIDATION_SHARE, MAX_VALIDATION = 0.05, 5000
 
 Tokens = Sequence[str]
-Judge = Callable[[Sequence[Tokens]], dict[str, float]]
-log = logging.getLogger("zoo")
+
+
+class Judge(Protocol):
+    """The known source of a synthetic corpus, which can score samples exactly."""
+
+    metric: str
+
+    def judge(self, samples: Sequence[Tokens]) -> dict[str, float]: ...
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Split:
     samples: Sequence[Tokens]
     labels: Sequence[str] = ()
     sources: Sequence[Tokens] = ()
+    remarks: Sequence[str] = ()  # what was dropped or cut in reading them
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -42,7 +48,7 @@ class Split:
 
 
 def tokenize(lines: Sequence[str], tokenizer: Tokenizer, origin: str, cut: int | None = None) -> Split:
-    """Splits the lines, and reports the blank ones that it drops and the long ones that it cuts."""
+    """Splits the lines, and counts the blank ones that it drops and the long ones that it cuts."""
     if cut is not None and not 1 <= cut <= MAX_LENGTH:
         raise ZooError(f"The maximum length must be from 1 to {MAX_LENGTH}, not {cut}.")
     samples, shortened = [], 0
@@ -56,11 +62,8 @@ def tokenize(lines: Sequence[str], tokenizer: Tokenizer, origin: str, cut: int |
         shortened += cut is not None and len(tokens) > cut
         if tokens:
             samples.append(list(map(sys.intern, tokens[:cut])))
-    if len(samples) < len(lines):
-        log.info("%s: skipped %d blank lines.", origin, len(lines) - len(samples))
-    if shortened:
-        log.warning("%s: cut %d lines to %d tokens.", origin, shortened, cut)
-    return Split(samples)
+    counts = {"blank lines skipped": len(lines) - len(samples), f"lines cut to {cut} tokens": shortened}
+    return Split(samples, remarks=[f"{origin}: {what}: {count:,}." for what, count in counts.items() if count])
 
 
 class Batches:
@@ -84,10 +87,7 @@ class Batches:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Training, validation and, for named sets, test samples.
-
-    `judge` scores samples exactly where the data has a known source: an oracle or a grammar.
-    """
+    """Training, validation and, for named sets, test samples."""
 
     name: str
     tokenizer: Tokenizer
@@ -97,7 +97,8 @@ class Corpus:
     validation: Split = field(repr=False)
     test: Split | None = field(default=None, repr=False)
     judge: Judge | None = None
-    terms: str = ""
+    terms: str = ""  # of a named set
+    remarks: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -116,7 +117,7 @@ class Corpus:
         shape = TextShape(len(vocabulary), max(lengths), max(lengths) if len(lengths) == 1 else 1)
         held_out = int(np.clip(len(data) * VALIDATION_SHARE, 1, MAX_VALIDATION))
         train, validation = hold_out(data, held_out)
-        return cls(name, tokenizer, vocabulary, shape, train, validation, **rest)
+        return cls(name, tokenizer, vocabulary, shape, train, validation, remarks=data.remarks, **rest)
 
     @property
     def held_out(self) -> Split:
@@ -131,6 +132,9 @@ class Corpus:
     def checksum(self) -> str:
         content = [vars(self.train), vars(self.validation), self.vocabulary.tokens]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+    def epoch_steps(self, batch_size: int) -> int:
+        return -(-len(self.train) // batch_size)
 
     def arrays(self, split: Split) -> dict[str, np.ndarray]:
         """`ids` `[n, max_length]`, with `label` `[n]` and `source` `[n, length]` if the data has them."""

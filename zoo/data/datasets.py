@@ -69,19 +69,19 @@ def read_samples(path: Path, tokenizer: Tokenizer, encoding: str = "utf-8", cut:
 
 def _scenes() -> Parts:
     data, test = draw_scenes(10_000, seed=0), draw_scenes(5000, seed=1)
-    return {"tokenizer": WORD, "data": data, "test": test, "judge": SCENES.judge}
+    return {"tokenizer": WORD, "data": data, "test": test, "judge": SCENES}
 
 
 def _arithmetic() -> Parts:
     rng = random.Random(0)
     data, test = (Split([ARITHMETIC.sample(rng) for _ in range(5000)]) for _ in range(2))
-    return {"tokenizer": CHAR, "data": data, "test": test, "judge": ARITHMETIC.judge}
+    return {"tokenizer": CHAR, "data": data, "test": test, "judge": ARITHMETIC}
 
 
 def _written_by(oracle: Oracle) -> Parts:
     data, test = Split(oracle.sample(10_000, seed=0)), Split(oracle.sample(2000, seed=1))
     vocabulary = Vocabulary(oracle.tokens)
-    return {"tokenizer": WORD, "data": data, "test": test, "vocabulary": vocabulary, "judge": oracle.judge}
+    return {"tokenizer": WORD, "data": data, "test": test, "vocabulary": vocabulary, "judge": oracle}
 
 
 def _coco() -> Parts:

@@ -12,6 +12,8 @@ class Grammar:
     A symbol without a rule is a token. An expansion may be empty or repeated, but not left-recursive.
     """
 
+    metric = "valid"
+
     def __init__(self, rules: Mapping[str, str], start: str = "S") -> None:
         self.rules = {symbol: [part.split() for part in body.split("|")] for symbol, body in rules.items()}
         self.start = start

@@ -49,6 +49,8 @@ def unpickle_arrays(path: Path) -> list[np.ndarray]:
 class Oracle:
     """`arrays` are the 15 weights in SeqGAN's order, which `_NAMES` lists."""
 
+    metric = "oracle_nll"
+
     def __init__(self, arrays: Sequence[np.ndarray]) -> None:
         self.embedding, *gates, self.kernel, self.bias = (np.asarray(array, np.float32) for array in arrays)
         self.input_kernel, self.state_kernel, self.gate_bias = (np.hstack(gates[at::3]) for at in range(3))

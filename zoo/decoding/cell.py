@@ -1,6 +1,7 @@
 """The interface that every autoregressive generator offers."""
 
-from typing import ClassVar
+import inspect
+from typing import Any, ClassVar
 
 import keras
 import tensorflow as tf
@@ -24,6 +25,12 @@ class StepCell(keras.layers.Layer):
         super().__init__(name="generator")
         self.shape = TextShape(vocabulary_size, max_length, min_length)
         self.built = True
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The constructor's arguments, apart from the shape. Keras records them."""
+        own = inspect.signature(type(self).__init__).parameters.keys() - vars(self.shape).keys()
+        return {name: value for name, value in self.get_config().items() if name in own}
 
     def initial_state(self, batch_size: int | tf.Tensor) -> Nest:
         """The state of the empty prefix."""

@@ -129,7 +129,7 @@ class AdversarialFamily(Family):
     def phases(self, epoch_steps: int) -> list[Phase]:
         return [
             *super().phases(epoch_steps),
-            Phase("discriminator", self.settings.critic_pretraining, self.critic_turns(1)),
+            Phase("discriminator", self.settings.critic_pretraining, self.critic_turns(1), watched=False),
             Phase("adversarial", self.settings.iterations, self.game_turns(), adversarial=True),
         ]
 

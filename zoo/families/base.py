@@ -33,6 +33,7 @@ class Family(keras.Model):
     Settings start from the paper's, then take the `preset`'s and then the keyword arguments.
     """
 
+    family_name: ClassVar[str]  # its row in the registry
     defaults: ClassVar[Settings]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     logged: ClassVar[Sequence[str]] = ("nll",)  # what `train_step` reports

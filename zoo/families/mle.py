@@ -27,6 +27,7 @@ class MLESettings(Settings):
 
 @keras.saving.register_keras_serializable("zoo")
 class MLE(Family):
+    family_name = "mle"
     defaults = MLESettings()
     presets = {"paper": {}, "compact": COMPACT_LSTM, "smoke": SMOKE_LSTM}
     generator: LSTMGenerator

@@ -17,6 +17,10 @@ class Turn:
     negatives: int = 0  # if not 0, this many samples are drawn first, and batches carry them as "negatives"
     every: int = 1  # the turn is played in every n-th round
 
+    @property
+    def name(self) -> str:
+        return self.step.__name__
+
 
 @dataclass(frozen=True)
 class Phase:
@@ -26,4 +30,5 @@ class Phase:
     rounds: int
     turns: Sequence[Turn]
     adversarial: bool = False
+    watched: bool = True  # samples are looked at along the way; pointless while the generator rests
     keep_best: bool = False  # end on the weights that had the best validation NLL

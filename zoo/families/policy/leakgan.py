@@ -198,6 +198,7 @@ SMOKE = {"manager_hidden": 8, "goal_size": 4, "cycles": 1, "interleave_every": 2
 
 @keras.saving.register_keras_serializable("zoo")
 class LeakGAN(AdversarialFamily):
+    family_name = "leakgan"
     defaults = LeakGANSettings()
     presets = {
         "paper": {},

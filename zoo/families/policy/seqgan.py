@@ -22,6 +22,7 @@ COMPACT = {"critic_pretraining": 40, "negatives": 1024, "iterations": 150, "roll
 
 @keras.saving.register_keras_serializable("zoo")
 class SeqGAN(AdversarialFamily):
+    family_name = "seqgan"
     defaults = AdversarialSettings()
     presets = {
         "paper": {},

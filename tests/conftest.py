@@ -1,0 +1,28 @@
+import os
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import pytest
+from helpers import counting_lines
+
+import zoo
+
+
+@pytest.fixture(scope="session")
+def counting_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "counting.txt"
+    path.write_text("\n".join(counting_lines(400)) + "\n")
+    return path
+
+
+@pytest.fixture(scope="session")
+def counting(counting_file):
+    return zoo.load_corpus(counting_file)
+
+
+@pytest.fixture(scope="session")
+def seqgan_run(counting_file, tmp_path_factory):
+    """One whole small run, for every test that only reads it."""
+    out = tmp_path_factory.mktemp("runs") / "seqgan"
+    settings = {"mle_epochs": 8, "mle_rate": 0.03, "generator_rate": 0.003}
+    return zoo.train("seqgan", counting_file, preset="smoke", out=out, settings=settings, verbose=False)

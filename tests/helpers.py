@@ -1,0 +1,66 @@
+"""Small corpora and models that several test files use."""
+
+import itertools
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from zoo.data.vocabulary import END, RESERVED, TextShape
+from zoo.families.registry import get_family
+
+WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+SHAPE = TextShape(vocabulary_size=9, max_length=7)
+
+needs_corpora = pytest.mark.skipif(not os.environ.get("ZOO_DATA"), reason="ZOO_DATA is not set")
+
+
+def counting_lines(count):
+    """Runs of 3 to 6 consecutive numbers."""
+    rng = random.Random(0)
+    starts = [rng.randrange(5) for _ in range(count)]
+    return [" ".join(WORDS[start : start + rng.randint(3, 6)]) for start in starts]
+
+
+def counts(text):
+    return len(text.split()) >= 3 and text in " ".join(WORDS)
+
+
+def tiny(name, shape=SHAPE, **changes):
+    family = get_family(name)(shape, preset="smoke", **changes)
+    family.compile()
+    return family
+
+
+def scramble(layer, scale=0.6, seed=0):
+    """Large weights, so that a slip shows in the outputs."""
+    rng = np.random.default_rng(seed)
+    for weight in layer.weights:
+        weight.assign(rng.normal(0, scale, weight.shape))
+    return layer
+
+
+def random_ids(rows, shape=SHAPE, seed=0):
+    """Rows of every length from 1 to the maximum."""
+    ids = np.random.default_rng(seed).integers(RESERVED, shape.vocabulary_size, (rows, shape.max_length))
+    lengths = 1 + np.arange(rows) % shape.max_length
+    return np.where(np.arange(shape.max_length) < lengths[:, None], ids, END).astype(np.int32)
+
+
+def with_junk_after_the_end(ids):
+    return np.where(np.cumsum(ids == END, axis=1) > 1, RESERVED + 1, ids).astype(np.int32)
+
+
+def every_sequence(shape):
+    words = range(RESERVED, shape.vocabulary_size)
+    rows = [row for n in range(shape.min_length, shape.max_length + 1) for row in itertools.product(words, repeat=n)]
+    return np.array([row + (END,) * (shape.max_length - len(row)) for row in rows], np.int32)
+
+
+def python(*arguments, **environment):
+    """Runs a fresh interpreter."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment, check=False)

@@ -1,0 +1,148 @@
+import functools
+import hashlib
+import http.server
+import itertools
+import os
+import pickle
+import random
+import threading
+from collections import Counter
+
+import keras
+import numpy as np
+import pytest
+from helpers import needs_corpora
+
+from zoo import ZooError, load_corpus
+from zoo.data.download import Remote, fetch
+from zoo.data.grammar import ARITHMETIC, Grammar
+from zoo.data.oracle import Oracle, unpickle_arrays
+from zoo.data.scenes import SCENES
+from zoo.data.vocabulary import TextShape
+
+CONTENT = b"a line\nanother\n"
+
+
+@pytest.fixture
+def remote(tmp_path, monkeypatch):
+    """A file on a loopback server of the test's own, with an empty cache and no ZOO_DATA."""
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/lines.txt").write_bytes(CONTENT)
+    monkeypatch.delenv("ZOO_DATA", raising=False)
+    monkeypatch.setenv("ZOO_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/lines.txt"
+        yield Remote("set/lines.txt", url, hashlib.sha256(CONTENT).hexdigest())
+        server.shutdown()
+
+
+def test_a_file_is_downloaded_once(remote, tmp_path):
+    assert fetch(remote).read_bytes() == CONTENT
+    (tmp_path / "site/lines.txt").unlink()
+    assert fetch(remote).read_bytes() == CONTENT
+
+
+def test_a_changed_download_is_refused_and_not_kept(remote, tmp_path):
+    (tmp_path / "site/lines.txt").write_bytes(CONTENT[:-3])
+    with pytest.raises(ZooError, match="checksum"):
+        fetch(remote)
+    assert not list((tmp_path / "cache/set").iterdir())
+
+
+def test_a_failed_download_gives_the_url_and_where_to_put_the_file(remote, tmp_path):
+    (tmp_path / "site/lines.txt").unlink()
+    with pytest.raises(ZooError, match=rf"(?s){remote.url}.*set/lines.txt.*ZOO_DATA"):
+        fetch(remote)
+
+
+def test_zoo_data_comes_first_and_is_checked(remote, tmp_path, monkeypatch):
+    copy = tmp_path / "own/set/lines.txt"
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(CONTENT)
+    monkeypatch.setenv("ZOO_DATA", str(tmp_path / "own"))
+    assert fetch(remote) == copy
+    copy.write_bytes(b"something else")
+    with pytest.raises(ZooError, match="not the published file"):
+        fetch(remote)
+
+
+def test_the_unpickler_admits_arrays_alone(tmp_path):
+    path = tmp_path / "weights.pkl"
+    path.write_bytes(pickle.dumps([np.arange(3.0)], protocol=3))
+    assert unpickle_arrays(path)[0].tolist() == [0, 1, 2]
+    path.write_bytes(pickle.dumps([os.getcwd], protocol=3))
+    with pytest.raises(ZooError, match="only arrays"):
+        unpickle_arrays(path)
+
+
+def test_a_grammar_sums_over_parses():
+    grammar = Grammar({"S": "A A", "A": "| x"})  # "x" has two parses, each with probability 1/4
+    assert [grammar.probability(["x"] * n) for n in range(4)] == [0.25, 0.5, 0.25, 0]
+    assert grammar.judge([["x"], ["x"], ["y"], ["x", "x"]]) == {"valid": 0.75, "valid_distinct": 0.5}
+
+
+def test_arithmetic_is_a_distribution_and_samples_follow_it():
+    strings = ["x" + "".join(f"{op}x" for op in ops) for n in range(6) for ops in itertools.product("+-*/", repeat=n)]
+    assert sum(map(ARITHMETIC.probability, strings)) == pytest.approx(1)
+    assert not any(map(ARITHMETIC.probability, ["", "x+", "xx", "+x", "x+x+x+x+x+x+x"]))
+    rng = random.Random(0)
+    drawn = Counter("".join(ARITHMETIC.sample(rng)) for _ in range(20_000))
+    for string in ("x", "x*x", "x+x-x"):
+        assert drawn[string] / 20_000 == pytest.approx(ARITHMETIC.probability(string), abs=0.006)
+
+
+def test_scenes_bind_distant_words():
+    good = "two happy sailors with a lantern are rowing near the harbor while they sing ."
+    assert SCENES.probability(good.split()) > 0
+    slips = {"are": "is", "they": "she", "harbor": "barn", "sing": "frown", "lantern": "collar", " .": ""}
+    for right, wrong in slips.items():
+        assert SCENES.probability(good.replace(right, wrong).split()) == 0
+    corpus = load_corpus("scenes")
+    assert SCENES.judge(corpus.validation.samples)["valid"] == 1
+    assert 300 < len(corpus.vocabulary) < 500
+
+
+def test_the_oracle_equals_a_keras_lstm_and_samples_from_itself():
+    oracle = Oracle.random(seed=1, vocabulary_size=100, width=4)
+    samples = oracle.sample(4000, seed=0)
+    ids = np.array(samples, int)
+    lstm = keras.layers.LSTM(4, return_sequences=True)
+    lstm.build((None, None, 4))
+    order = np.r_[0:8, 12:16, 8:12]  # input, forget, output, cell -> Keras's input, forget, cell, output
+    lstm.set_weights([w[..., order] for w in (oracle.input_kernel, oracle.state_kernel, oracle.gate_bias)])
+    hidden = lstm(oracle.embedding[np.pad(ids, [(0, 0), (1, 0)])[:, :-1]]).numpy()
+    log_p = keras.ops.log_softmax(hidden @ oracle.kernel + oracle.bias).numpy()
+    nll = oracle.judge(samples)["oracle_nll"]
+    assert nll == pytest.approx(-np.take_along_axis(log_p, ids[..., None], 2).mean(), abs=1e-4)
+    assert nll == pytest.approx(-(np.exp(log_p) * log_p).sum(2).mean(), abs=0.02)  # its entropy
+    with pytest.raises(ZooError, match="sample 1"):
+        oracle.judge([["1", "2"]])
+
+
+def overlap(corpus):
+    return len({*map(tuple, corpus.test.samples)} & {*map(tuple, [*corpus.train.samples, *corpus.validation.samples])})
+
+
+@needs_corpora
+def test_coco_has_texygens_split():
+    corpus = load_corpus("coco")
+    assert (len(corpus.train), len(corpus.validation), len(corpus.test)) == (9500, 500, 10_000)
+    assert corpus.shape == TextShape(4650, 37, 1)
+    assert overlap(corpus) == 7
+
+
+@needs_corpora
+def test_no_test_poem_is_a_training_poem():
+    corpus = load_corpus("poems")
+    assert (len(corpus.train), len(corpus.validation), len(corpus.test), overlap(corpus)) == (12_156, 639, 3198, 0)
+    assert corpus.shape.min_length == corpus.shape.max_length == 24
+
+
+@needs_corpora
+def test_the_published_oracle_scores_its_own_samples_as_published():
+    corpus = load_corpus("oracle")
+    assert corpus.judge.judge(corpus.test.samples)["oracle_nll"] == pytest.approx(5.75, abs=0.03)
+    assert overlap(corpus) == 0

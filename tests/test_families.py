@@ -1,0 +1,128 @@
+"""What every family in the registry must do."""
+
+import keras
+import numpy as np
+import pytest
+from helpers import SHAPE, counts, python, random_ids, tiny
+
+import zoo
+from zoo.families.registry import FAMILIES, get_family
+from zoo.ops.compiling import compiled
+from zoo.training.checkpoint import snapshot, variables_of
+
+BATCH = {"ids": random_ids(8)}
+ROLES_OF = {
+    "mle_step": ["mle"],
+    "interleaved_step": ["interleaved"],
+    "discriminator_step": ["discriminator"],
+    "generator_step": ["generator", "worker", "manager"],
+}
+every_family = pytest.mark.parametrize("name", FAMILIES)
+
+
+@every_family
+def test_each_step_is_finite_and_moves_exactly_its_own_weights(name):
+    family = tiny(name)
+    assert family.family_name == name
+    for turn in {turn.name: turn for phase in family.phases(1) for turn in phase.turns}.values():
+        before = snapshot(family)
+        logs = compiled(turn.step)(BATCH)
+        assert np.isfinite(list(logs.values())).all()
+        own = {id(w) for role in ROLES_OF[turn.name] if role in family.learners for w in family.learners[role].weights}
+        for key, weight in variables_of(family).items():
+            assert (weight.numpy() != before[key]).any() == (id(weight) in own), (turn.name, key)
+
+
+@every_family
+def test_the_seed_decides_the_weights(name):
+    first, again, other = (snapshot(tiny(name, seed=seed)) for seed in (1, 1, 2))
+    np.testing.assert_equal(first, again)
+    assert any((first[key] != other[key]).any() for key in first)
+
+
+@every_family
+def test_stored_names_cover_every_weight(name):
+    family = tiny(name, tied=True)
+    named = {id(weight) for weight in variables_of(family).values()}
+    assert all(id(weight) in named for weight in family.trainable_weights)
+
+
+@every_family
+def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, counting, tmp_path):
+    family, path = tiny(name, counting.shape), tmp_path / "model.keras"
+    callbacks = [keras.callbacks.ModelCheckpoint(path), keras.callbacks.TerminateOnNaN(), keras.callbacks.CSVLogger(tmp_path / "log.csv")]
+    batches = counting.batches(32)
+    history = family.fit(batches, epochs=2, validation_data=batches, callbacks=callbacks, verbose=0).history
+    assert family.jit_compile
+    assert history.keys() == {*family.logged, "val_nll"}
+    assert np.isfinite(list(history.values())).all()
+    if name == "mle":  # compiling twice more is slow, and the code under test is shared
+        loaded = keras.models.load_model(path)
+        for model in (family, loaded):
+            model.fit(counting.batches(32, seed=1), verbose=0)
+        np.testing.assert_equal(snapshot(loaded, optimizers=True), snapshot(family, optimizers=True))
+    else:
+        np.testing.assert_equal(snapshot(keras.models.load_model(path), optimizers=True), snapshot(family, optimizers=True))
+
+
+def test_optimizers_are_given_by_role():
+    family = zoo.families.SeqGAN(SHAPE, preset="smoke")
+    family.compile({"generator": keras.optimizers.SGD(0.5)})
+    assert isinstance(family.learners["generator"].optimizer, keras.optimizers.SGD)
+    for wrong in [{"optimizers": {"critic": "sgd"}}, {"optimizer": "adam"}, {"optimizers": "adam"}]:
+        with pytest.raises(zoo.ZooError, match="generator, discriminator, mle"):
+            family.compile(**wrong)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"rolouts": 2}, "Did you mean 'rollouts'"),
+        ({"rollouts": "0"}, "rollouts=0.*greater than 0"),
+        ({"mle_rate": "nan"}, "mle_rate=nan"),
+        ({"hidden": "wide"}, "hidden=wide.*integer"),
+        ({"critic_widths": "2,3"}, "same number"),
+    ],
+)
+def test_a_bad_setting_is_named(changes, cause):
+    with pytest.raises(zoo.ZooError, match=cause):
+        get_family("seqgan").settings_for("paper", changes)
+
+
+def test_the_learning_rate_moves_inside_the_compiled_step():
+    family = zoo.families.MLE(SHAPE, preset="smoke", one_cycle=True, mle_epochs=1)
+    family.compile(epoch_steps=20)
+    step, sizes = compiled(family.mle_step), []
+    for _ in range(20):
+        before = family.generator.words.bias.numpy()
+        step(BATCH)
+        sizes.append(np.abs(family.generator.words.bias.numpy() - before).max())
+    assert max(sizes) > 10 * max(sizes[0], sizes[-1])
+
+
+def test_scheduled_sampling_reads_more_of_its_own_tokens_as_it_goes():
+    from zoo.ops.noise import Noise
+
+    family, ids = tiny("mle", scheduled_sampling=0.3), random_ids(400)
+    mix = compiled(lambda step: family.mix_in_own_tokens(keras.ops.array(ids), Noise(0, step)))
+    histories = [mix(keras.ops.array(step)).numpy() for step in (0, 1000, 3000)]
+    changed = [(history != ids).mean() for history in histories]
+    assert 0 == changed[0] < changed[1] < changed[2]
+    np.testing.assert_array_equal(histories[2] == 0, ids == 0)
+    plain = tiny("mle").mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0]
+    assert family.mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0] != plain
+
+
+def test_two_replicas_draw_different_noise_and_average_their_gradients():
+    done = python(__file__.replace("test_families", "two_replicas"))
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+@pytest.mark.full
+@every_family
+def test_each_family_learns_to_count(name, counting_file, tmp_path):
+    settings = {"mle_epochs": 30, "mle_rate": 0.03} | ({} if name == "mle" else {"generator_rate": 1e-3})
+    run = zoo.train(name, counting_file, preset="smoke", out=tmp_path, settings=settings, verbose=False)
+    texts = run.model.generate(500, seed=0)
+    assert np.mean(list(map(counts, texts))) > 0.9
+    assert len(set(filter(counts, texts))) >= 18  # of 20

@@ -1,0 +1,58 @@
+"""The `zoo` command. Results go to standard output, and everything else to standard error."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from zoo import __version__
+from zoo.cli import listing, training, using
+from zoo.errors import ZooError
+from zoo.training.recipe import Recipe
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="zoo")
+def zoo() -> None:
+    """Train, sample, score and export adversarial text generators."""
+
+
+for command in (listing.list_, training.train, training.recipe, using.generate, using.evaluate, using.export):
+    zoo.add_command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    _run(zoo, arguments, "zoo")
+
+
+def run_recipe(recipe: Recipe) -> NoReturn:
+    """What a recipe's script calls: `zoo recipe NAME`, with the options that the script was given."""
+    _run(training.script(recipe), None, None)
+
+
+def _run(command: click.Command, arguments: Sequence[str] | None, name: str | None) -> NoReturn:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA does not use it, and it announces itself
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
+    try:
+        sys.exit(command.main(arguments, name, standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        _fail(error.format_message(), 2, prefix="")
+    except click.ClickException as error:
+        _fail(error.format_message(), 2)
+    except ZooError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(str(error), 2)
+    except click.Abort:
+        _fail("Stopped. A training run resumes when its command is repeated.", 130, prefix="")
+
+
+def _fail(message: str, status: int, prefix: str = "Error: ") -> NoReturn:
+    print(prefix + message, file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,77 @@
+"""`zoo train` and `zoo recipe`."""
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from zoo.cli.printing import print_scores
+from zoo.errors import ZooError
+from zoo.training.recipe import Recipe, get_recipe
+
+if TYPE_CHECKING:
+    from zoo.training.api import Run
+
+_OPTIONS = [
+    click.option("--data", metavar="NAME|FILE", help="A named data set, or a text file with one sample a line."),
+    click.option("--preset", metavar="paper|compact|smoke", help="The paper's sizes, sizes for a CPU, or a trial."),
+    click.option("--out", metavar="DIR", help="The run folder. Training there again resumes the run."),
+    click.option("--seed", type=int, help="Decides the weights, the batches and all noise."),
+    click.option("--init", metavar="MODEL", help="Start from this model's generator, in place of pretraining."),
+    click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting. May be repeated."),
+    click.option("--tokenizer", metavar="word|char|smiles", help="How a file is split.  [default: word]"),
+    click.option("--encoding", help="A file's encoding.  [default: utf-8]"),
+    click.option("--max-length", type=int, help="Cut a file's lines to this many tokens."),
+]
+
+
+def _training_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+@click.command()
+@click.argument("family")
+@_training_options
+def train(family: str, **options: Any) -> None:
+    """Train, score and export a FAMILY. The defaults are the built-in `scenes` and the compact preset."""
+    from zoo.training import api
+
+    _print_run(api.train(family, **_arguments(options)))
+
+
+@click.command()
+@click.argument("name")
+@_training_options
+def recipe(name: str, **options: Any) -> None:
+    """Run a published experiment. The preset defaults to paper on a GPU, and to compact otherwise."""
+    _print_run(get_recipe(name).run(**_arguments(options)))
+
+
+def script(chosen: Recipe) -> click.Command:
+    @click.command(help=f"Train, score and export {chosen.family} on {chosen.data}.")
+    @_training_options
+    def run(**options: Any) -> None:
+        _print_run(chosen.run(**_arguments(options)))
+
+    return run
+
+
+def _arguments(options: dict[str, Any]) -> dict[str, Any]:
+    settings = {}
+    for pair in options.pop("pairs"):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise ZooError(f"--set takes KEY=VALUE, not {pair!r}.")
+        settings[name.strip()] = value
+    return {name: value for name, value in options.items() if value is not None} | {"settings": settings}
+
+
+def _print_run(run: "Run") -> None:
+    before = run.results.get("before")
+    print_scores({"before game": before["scores"], "after": run.results["scores"]} if before else {"": run.results["scores"]})
+    with (run.folder / "samples.txt").open(encoding="utf-8") as samples:
+        print("\n" + "".join(itertools.islice(samples, 8)))
+    print(f"The model, model.onnx and saved_model are in {run.folder}")

@@ -1,0 +1,1 @@
+"""Scoring whatever a user points at: models and files, against named sets and files."""

@@ -1,0 +1,48 @@
+"""What every stored or exported model carries beside its weights. It is JSON."""
+
+import dataclasses
+import functools
+import json
+from typing import Self
+
+import pydantic
+
+from zoo.data.tokenizers import Tokenizer
+from zoo.data.vocabulary import TextShape, Vocabulary
+from zoo.errors import ZooError
+
+FORMAT = 1
+METADATA_KEY = "zoo"  # where an ONNX file keeps it
+
+
+def check_format(found: object, what: str) -> None:
+    if found != FORMAT:
+        raise ZooError(f"{what} has format {found}, and this release reads format {FORMAT}. Upgrade textgan-zoo.")
+
+
+@dataclasses.dataclass(frozen=True)
+class Header:
+    family: str
+    dataset: str | None  # the named set that it was trained on; a user's file is not recorded
+    tokenizer: Tokenizer
+    tokens: list[str]  # in id order, from id 2: 0 is the end and 1 is never written
+    shape: TextShape
+    labels: list[str]
+    abilities: list[str]
+    temperature: float = 1.0
+    format: int = FORMAT
+
+    @functools.cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.tokens)
+
+    def to_json(self) -> str:
+        return json.dumps(dataclasses.asdict(self), ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        check_format(json.loads(text)["format"], "This model")
+        header = pydantic.TypeAdapter(cls).validate_json(text)
+        if len(header.vocabulary) != header.shape.vocabulary_size:
+            raise ValueError("its vocabulary is not the size of its network")
+        return header

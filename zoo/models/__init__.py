@@ -1,0 +1,1 @@
+"""Finished models: generating from them, scoring them, storing and finding them."""

@@ -1,0 +1,1 @@
+"""Playing a family's phases into a run folder, and finishing with scores and exports."""

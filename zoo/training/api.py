@@ -1,0 +1,133 @@
+"""`zoo.train`: from a family's name and a corpus to a finished run folder."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from zoo.data.corpus import Corpus
+from zoo.data.datasets import load_corpus
+from zoo.errors import ZooError
+from zoo.families.registry import family_entry, get_family
+from zoo.files import write_json
+from zoo.models.generator import TextGenerator
+from zoo.models.loading import find, load
+from zoo.models.storage import named_weights
+from zoo.training.display import Display, duration
+from zoo.training.folder import RunFolder
+from zoo.training.recipe import check_preset
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """A finished run: its folder, and what `metrics.json` there holds."""
+
+    folder: Path
+    results: dict[str, Any] = dataclasses.field(repr=False)
+
+    @functools.cached_property
+    def model(self) -> TextGenerator:
+        return load(self.folder)
+
+
+def train(
+    family: str,
+    data: PathLike | Corpus = "scenes",
+    *,
+    preset: str = "compact",
+    out: PathLike | None = None,
+    seed: int = 0,
+    init: PathLike | None = None,
+    settings: dict[str, Any] | None = None,
+    tokenizer: str | None = None,
+    encoding: str = "utf-8",
+    max_length: int | None = None,
+    verbose: bool = True,
+) -> Run:
+    """Trains, scores and exports a `family` on a named data set, a text file or a `Corpus`.
+
+    `settings` change the preset's. `init` is a model to start from; a GAN then skips its pretraining
+    by maximum likelihood. Calling again with the same `out` and arguments resumes the run.
+    """
+    began, adversarial = time.monotonic(), family_entry(family).group != "baseline"
+    check_preset(preset)
+    if not 0 <= seed < 2**32:
+        raise ZooError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+    if not isinstance(data, Corpus):
+        data = load_corpus(data, tokenizer=tokenizer, encoding=encoding, max_length=max_length)
+    changes = (settings or {}) | ({"mle_epochs": 0} if init and adversarial else {})
+    kind = get_family(family)
+    chosen = dataclasses.asdict(kind.settings_for(preset, changes))  # refuses bad names before anything is built
+    model = kind(data.shape, seed=seed, **chosen)
+    if init:
+        start_from(load(init), model, data)
+    identity = {
+        "family": family,
+        "seed": seed,
+        "data_checksum": data.checksum,
+        "init_checksum": hashlib.sha256(find(init).read_bytes()).hexdigest() if init else None,
+        "settings": chosen,
+    }
+    notes = {"data": data.name, "preset": preset, "device": describe_device()}
+    folder = RunFolder(Path(out) if out else Path("runs", f"{family}-{Path(data.name).stem}-{preset}-{seed}"))
+
+    with folder.claimed(identity, notes), Display(verbose) as display:
+        display.say(f"Training {family} on {data.name} with the {preset} preset, on {notes['device']}, in {folder.path}")
+        if folder.metrics.exists():
+            display.say("This run is already finished.")
+        else:
+            results = _train_and_finish(model, data, folder, display, began)
+            write_json(folder.metrics, {"family": family, "seed": seed, **notes, **results})
+            display.say(f"Finished in {duration(results['seconds']['total'])}.")
+        return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")))
+
+
+def _train_and_finish(model: Any, corpus: Corpus, folder: RunFolder, display: Display, began: float) -> dict[str, Any]:
+    from zoo.training.finishing import finish
+    from zoo.training.runner import Runner
+
+    for remark in corpus.remarks:
+        display.say(remark)
+    model.compile(epoch_steps=corpus.epoch_steps(model.settings.batch_size))
+    runner = Runner(model, corpus, folder, display)
+    earlier = sum(runner.progress.seconds.values())  # before a resume
+    progress = runner.run()
+    results = finish(model, progress.start, corpus, folder, display)
+    seconds = progress.seconds | {"total": earlier + time.monotonic() - began}
+    return {"seconds": {name: round(value, 1) for name, value in seconds.items()}, **results}
+
+
+def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
+    """Copies the weights of `source` into the new model's generator, which must be its twin."""
+    cell = source.in_keras("trained further").cell
+    if source.header.tokens != corpus.vocabulary.tokens or cell.shape != corpus.shape:
+        raise ZooError(f"The --init model was trained on other text: its vocabulary is not that of {corpus.name}.")
+    theirs, ours = named_weights(cell), named_weights(model.generator)
+    if {name: weight.shape for name, weight in theirs.items()} != {name: weight.shape for name, weight in ours.items()}:
+        raise ZooError(
+            f"The --init model's generator is {cell.kind} {cell.config}, but this run's is "
+            f"{model.generator.kind} {model.generator.config}. Match them with --preset and --set."
+        )
+    for name, weight in ours.items():
+        weight.assign(theirs[name])
+
+
+def gpus() -> list[Any]:
+    import tensorflow as tf
+
+    return tf.config.list_physical_devices("GPU")
+
+
+def describe_device() -> str:
+    import tensorflow as tf
+
+    if gpus():
+        return tf.config.experimental.get_device_details(gpus()[0]).get("device_name", "a GPU")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return f"{cores} CPU core{'s' * (cores != 1)}"

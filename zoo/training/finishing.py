@@ -1,0 +1,67 @@
+"""After training: choose the temperature, score before and after the game, store and export."""
+
+from typing import Any
+
+import numpy as np
+
+from zoo.data.corpus import Corpus
+from zoo.files import write_text
+from zoo.metrics.scores import Reference
+from zoo.models.generator import TextGenerator
+from zoo.models.scoring import at_self_bleu, score_model
+from zoo.ops.compiling import compiled
+from zoo.training.checkpoint import Arrays, restore
+from zoo.training.display import Display
+from zoo.training.folder import RunFolder
+
+_BLOCK = 500
+
+
+def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, display: Display) -> dict[str, Any]:
+    """Writes the run's models, exports and samples, and returns its scores."""
+    settings, reference = family.settings, Reference.of(corpus)
+    display.say(f"Scoring {settings.samples:,} samples against {reference.name}.")
+
+    def settle(trained: Any) -> tuple[TextGenerator, dict[str, Any]]:
+        model = TextGenerator.of(trained, corpus)
+        if settings.self_bleu:
+            model = at_self_bleu(model, settings.self_bleu, settings.samples)
+        results = {"scores": score_model(model, reference, settings.samples)}
+        if model.header.temperature != 1:
+            results["scores_at_temperature_1"] = score_model(model, reference, settings.samples, temperature=1.0)
+        return model, results
+
+    model, results = settle(family)
+    model.save(folder.model)
+    write_text(folder.samples, "".join(f"{text}\n" for text in model.stream(settings.samples, seed=0)))
+    if start:
+        earlier = type(family).from_config(family.get_config())
+        restore(earlier, start)
+        before, results["before"] = settle(earlier)
+        before.save(folder.before)
+        results["movement"] = movement(before, model, compiled(earlier.discriminator.score), settings.samples)
+
+    display.say("Exporting to ONNX and SavedModel.")
+    for path in (folder.onnx, folder.saved_model):
+        if not path.exists():  # an export is whole or absent
+            model.export(path)
+    return results
+
+
+def movement(before: TextGenerator, after: TextGenerator, critic: Any, samples: int) -> dict[str, float]:
+    """How far the game took the generator, and what its samples gained under the `critic` that it began with.
+
+    Both are estimates from samples at temperature 1, each with its standard error.
+    """
+    shape = (-(-samples // _BLOCK) * _BLOCK, after.header.shape.max_length)
+    noise, free = np.random.default_rng(0).random(shape, np.float32), np.full(shape, -1, np.int32)
+    old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0) for model in (before, after))
+    log_ratios = (after.sampler.log_probs(new) - before.sampler.log_probs(new)).sum(axis=1)
+    old_scores, new_scores = (np.concatenate([*map(critic, ids.reshape(-1, _BLOCK, shape[1]))]) for ids in (old, new))
+    return {
+        "kl_from_start": float(log_ratios.mean()),  # nats a sample
+        "kl_error": float(log_ratios.std() / len(new) ** 0.5),
+        "start_critic_before": float(old_scores.mean()),
+        "start_critic_after": float(new_scores.mean()),
+        "start_critic_gain_error": float((new_scores - old_scores).std() / len(new) ** 0.5),
+    }

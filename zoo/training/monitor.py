@@ -1,0 +1,40 @@
+"""Looking at a generator while it trains. Only training and validation text take part."""
+
+import statistics
+
+from zoo.data.corpus import Corpus
+from zoo.metrics.bleu import bleu, self_bleu
+from zoo.metrics.ngrams import index_ngrams
+from zoo.metrics.scores import unique_share
+from zoo.models.generator import TextGenerator
+from zoo.models.scoring import held_out_nll
+
+MOST_SAMPLES = 1000
+
+
+class Monitor:
+    def __init__(self, model: TextGenerator, corpus: Corpus, samples: int) -> None:
+        self.model, self.corpus, self.samples = model, corpus, min(samples, MOST_SAMPLES)
+        stride = max(1, len(corpus.train) // self.samples)
+        self.real_lines = corpus.train.samples[::stride][: self.samples]
+
+    def look(self) -> tuple[dict[str, float], list[str]]:
+        """Scores and samples at temperature 1. The seed is fixed, so what changes is the model."""
+        texts = self.model.generate(self.samples, temperature=1.0, seed=0)
+        samples, validation = list(map(self.corpus.tokenizer.split, texts)), self.corpus.validation.samples
+        ours, theirs = index_ngrams(samples, validation, highest=4)
+        forward, backward = bleu(ours, theirs)[4], bleu(theirs, ours)[4]
+        scores = {
+            "validation_nll": held_out_nll(self.model, validation),
+            "validation_bleu_4": forward,
+            "harmonic_bleu_4": statistics.harmonic_mean([forward, backward]),  # quality and coverage
+            "self_bleu_4": self_bleu(ours)[4],
+            "unique": unique_share(samples),
+            "length": statistics.fmean(map(len, samples)),
+        }
+        return scores | (self.corpus.judge.judge(samples) if self.corpus.judge else {}), texts
+
+    def collapsed(self, texts: list[str]) -> bool:
+        """Whether samples are under half as varied as the same number of training lines."""
+        count = len(self.real_lines)
+        return len(set(texts[:count])) / count < unique_share(self.real_lines) / 2
