@@ -56,11 +56,17 @@ def with_junk_after_the_end(ids):
 
 def every_sequence(shape):
     words = range(RESERVED, shape.vocabulary_size)
-    rows = [row for n in range(shape.min_length, shape.max_length + 1) for row in itertools.product(words, repeat=n)]
+    rows = [
+        row
+        for n in range(shape.min_length, shape.max_length + 1)
+        for row in itertools.product(words, repeat=n)
+    ]
     return np.array([row + (END,) * (shape.max_length - len(row)) for row in rows], np.int32)
 
 
 def python(*arguments, **environment):
     """Runs a fresh interpreter."""
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment, check=False)
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", env=os.environ | environment, check=False
+    )

@@ -37,7 +37,9 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(write, content, encodin
 
 def test_the_locale_does_not_decide_the_encoding(write):
     code = "import sys, zoo; print(zoo.load_corpus(sys.argv[1]).checksum)"
-    done = python("-c", code, write(CLEAN), LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0", PYTHONHASHSEED="7")
+    done = python(
+        "-c", code, write(CLEAN), LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0", PYTHONHASHSEED="7"
+    )
     assert done.stdout.strip() == load_corpus(write(CLEAN)).checksum
 
 
@@ -74,7 +76,10 @@ def test_bad_arguments_are_refused(write, tmp_path):
 
 def test_dropped_and_cut_lines_are_reported(write):
     corpus = load_corpus(write("a b c d e\n\n\nf\ng h\n"), max_length=3)
-    assert [remark.split(": ", 1)[1] for remark in corpus.remarks] == ["blank lines skipped: 2.", "lines cut to 3 tokens: 1."]
+    assert [remark.split(": ", 1)[1] for remark in corpus.remarks] == [
+        "blank lines skipped: 2.",
+        "lines cut to 3 tokens: 1.",
+    ]
     assert corpus.shape == TextShape(2 + 6, 3, 1)
 
 
@@ -102,7 +107,10 @@ def test_validation_comes_out_of_the_training_lines(write):
 def test_an_epoch_holds_every_row_and_a_batch_depends_only_on_its_step():
     arrays = {"ids": np.arange(10)[:, None]}
     batches = Batches(arrays, 4, [0])
-    epochs = [np.concatenate([batches[3 * epoch + at]["ids"] for at in range(3)]).ravel().tolist() for epoch in (0, 1)]
+    epochs = [
+        np.concatenate([batches[3 * epoch + at]["ids"] for at in range(3)]).ravel().tolist()
+        for epoch in (0, 1)
+    ]
     assert set(epochs[0]) == set(epochs[1]) == set(range(10))
     assert epochs[0] != epochs[1]
     assert Batches(arrays, 4, [0])[4]["ids"].ravel().tolist() == epochs[1][4:8]

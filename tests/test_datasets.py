@@ -85,7 +85,9 @@ def test_a_grammar_sums_over_parses():
 
 
 def test_arithmetic_is_a_distribution_and_samples_follow_it():
-    strings = ["x" + "".join(f"{op}x" for op in ops) for n in range(6) for ops in itertools.product("+-*/", repeat=n)]
+    strings = [
+        "x" + "".join(f"{op}x" for op in ops) for n in range(6) for ops in itertools.product("+-*/", repeat=n)
+    ]
     assert sum(map(ARITHMETIC.probability, strings)) == pytest.approx(1)
     assert not any(map(ARITHMETIC.probability, ["", "x+", "xx", "+x", "x+x+x+x+x+x+x"]))
     rng = random.Random(0)
@@ -123,7 +125,10 @@ def test_the_oracle_equals_a_keras_lstm_and_samples_from_itself():
 
 
 def overlap(corpus):
-    return len({*map(tuple, corpus.test.samples)} & {*map(tuple, [*corpus.train.samples, *corpus.validation.samples])})
+    return len(
+        {*map(tuple, corpus.test.samples)}
+        & {*map(tuple, [*corpus.train.samples, *corpus.validation.samples])}
+    )
 
 
 @needs_corpora
@@ -137,7 +142,12 @@ def test_coco_has_texygens_split():
 @needs_corpora
 def test_no_test_poem_is_a_training_poem():
     corpus = load_corpus("poems")
-    assert (len(corpus.train), len(corpus.validation), len(corpus.test), overlap(corpus)) == (12_156, 639, 3198, 0)
+    assert (len(corpus.train), len(corpus.validation), len(corpus.test), overlap(corpus)) == (
+        12_156,
+        639,
+        3198,
+        0,
+    )
     assert corpus.shape.min_length == corpus.shape.max_length == 24
 
 

@@ -24,7 +24,15 @@ def test_token_choice_equals_sorting_and_searching(size):
     rng = np.random.default_rng(size)
     logits, uniform = rng.normal(0, 2, (200, size)).astype(np.float32), rng.random(200, np.float32)
     fast = compiled(choose)
-    for controls in [(1.0, 0, 1.0), (0.0, 0, 1.0), (2.5, 0, 1.0), (1.0, 1, 1.0), (0.7, 7, 1.0), (1.0, 0, 0.6), (1.3, 20, 0.9)]:
+    for controls in [
+        (1.0, 0, 1.0),
+        (0.0, 0, 1.0),
+        (2.5, 0, 1.0),
+        (1.0, 1, 1.0),
+        (0.7, 7, 1.0),
+        (1.0, 0, 0.6),
+        (1.3, 20, 0.9),
+    ]:
         plain = [textbook.choose(row, u, *controls) for row, u in zip(logits, uniform, strict=True)]
         assert fast(logits, uniform, Controls(*map(tf.constant, controls))).numpy().tolist() == plain
 
@@ -32,7 +40,11 @@ def test_token_choice_equals_sorting_and_searching(size):
 def test_the_extremes_of_the_noise_never_choose_an_impossible_token():
     logits = np.full((3, 70), -1e9, np.float32)
     logits[:, [9, 41]] = 0
-    assert choose(tf.constant(logits), tf.constant([0, 1 - 2**-24, 1]), Controls()).numpy().tolist() == [9, 41, 41]
+    assert choose(tf.constant(logits), tf.constant([0, 1 - 2**-24, 1]), Controls()).numpy().tolist() == [
+        9,
+        41,
+        41,
+    ]
 
 
 def test_entropy_rises_with_temperature():
@@ -47,9 +59,13 @@ def test_the_loop_equals_writing_one_sentence_at_a_time(cell, lanes):
     uniform = np.random.default_rng(0).random((10, 7), np.float32)
     forced = np.full((10, 7), FREE, np.int32)
     forced[1, :2], forced[2, :5], forced[3, 1] = 4, 5, 6  # prompts of two lengths, and a token in the middle
-    graph = tf.function(lambda u: decode(cell, u, Controls(0.8), forced, lanes=lanes), jit_compile=bool(lanes))
+    graph = tf.function(
+        lambda u: decode(cell, u, Controls(0.8), forced, lanes=lanes), jit_compile=bool(lanes)
+    )
     ids, log_probs = graph(uniform)
-    plain = [textbook.sample(cell, u, given, temperature=0.8) for u, given in zip(uniform, forced, strict=True)]
+    plain = [
+        textbook.sample(cell, u, given, temperature=0.8) for u, given in zip(uniform, forced, strict=True)
+    ]
     assert ids.numpy().tolist() == plain
     assert len({row.count(END) for row in plain}) > 1
     np.testing.assert_allclose(log_probs, compiled(cell.log_probs)(ids), atol=1e-4)
@@ -74,13 +90,20 @@ def test_rollouts_start_from_the_state_of_their_prefix(cell):
         states = compiled(prefix_states)(cell, ids, stride)
         logits = cell.logits(states, tf.ones([2 * cuts], tf.int32)).numpy().reshape(2, cuts, -1)
         for row, cut in np.ndindex(2, 6 // stride):
-            np.testing.assert_allclose(logits[row, cut], textbook.logits(cell, ids[row, : (cut + 1) * stride]), atol=1e-3)
+            np.testing.assert_allclose(
+                logits[row, cut], textbook.logits(cell, ids[row, : (cut + 1) * stride]), atol=1e-3
+            )
 
 
 def test_every_completion_keeps_its_own_prefix():
-    cell, ids = tiny("mle").generator, np.array([[2, 5, 6, 7, 8, 2, 3], [3, 8, 0, 0, 0, 0, 0], [4, 2, 3, 4, 0, 0, 0]], np.int32)
+    cell, ids = (
+        tiny("mle").generator,
+        np.array([[2, 5, 6, 7, 8, 2, 3], [3, 8, 0, 0, 0, 0, 0], [4, 2, 3, 4, 0, 0, 0]], np.int32),
+    )
     for column in (0, 1):
-        values = compiled(rollout_values)(cell, ids, lambda done, at=column: tf.cast(done[:, at], tf.float32), 2, Noise(0))
+        values = compiled(rollout_values)(
+            cell, ids, lambda done, at=column: tf.cast(done[:, at], tf.float32), 2, Noise(0)
+        )
         np.testing.assert_array_equal(values[:, column:], np.tile(ids[:, [column]], 7 - column))
 
 
@@ -93,7 +116,9 @@ def test_rollout_values_match_enumeration(family, stride):
         return tf.gather(table, tf.reduce_sum(ids * [25, 5, 1], axis=1))
 
     p, scores = np.exp(compiled(cell.log_probs)(sentences).numpy().sum(axis=1)), score(sentences).numpy()
-    values = compiled(lambda ids: rollout_values(cell, ids, score, 3200, Noise(0), stride))(with_junk_after_the_end(sentences))
+    values = compiled(lambda ids: rollout_values(cell, ids, score, 3200, Noise(0), stride))(
+        with_junk_after_the_end(sentences)
+    )
     for cut in range(values.shape[1]):
         prefixes = sentences[:, : (cut + 1) * stride]
         shared = (prefixes[:, None] == prefixes).all(axis=2)
@@ -105,7 +130,9 @@ def test_rollout_memory_does_not_grow_with_their_number():
     cell, ids = tiny("mle").generator, tf.constant(random_ids(8))
 
     def largest_tensor(rollouts):
-        function = tf.function(lambda: rollout_values(cell, ids, lambda x: tf.cast(x[:, 0], tf.float32), rollouts, Noise(0)))
+        function = tf.function(
+            lambda: rollout_values(cell, ids, lambda x: tf.cast(x[:, 0], tf.float32), rollouts, Noise(0))
+        )
         graph = function.get_concrete_function().graph
         return max(t.shape.num_elements() or 0 for op in graph.get_operations() for t in op.outputs)
 

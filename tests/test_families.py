@@ -28,7 +28,12 @@ def test_each_step_is_finite_and_moves_exactly_its_own_weights(name):
         before = snapshot(family)
         logs = compiled(turn.step)(BATCH)
         assert np.isfinite(list(logs.values())).all()
-        own = {id(w) for role in ROLES_OF[turn.name] if role in family.learners for w in family.learners[role].weights}
+        own = {
+            id(w)
+            for role in ROLES_OF[turn.name]
+            if role in family.learners
+            for w in family.learners[role].weights
+        }
         for key, weight in variables_of(family).items():
             assert (weight.numpy() != before[key]).any() == (id(weight) in own), (turn.name, key)
 
@@ -50,7 +55,11 @@ def test_stored_names_cover_every_weight(name):
 @every_family
 def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, counting, tmp_path):
     family, path = tiny(name, counting.shape), tmp_path / "model.keras"
-    callbacks = [keras.callbacks.ModelCheckpoint(path), keras.callbacks.TerminateOnNaN(), keras.callbacks.CSVLogger(tmp_path / "log.csv")]
+    callbacks = [
+        keras.callbacks.ModelCheckpoint(path),
+        keras.callbacks.TerminateOnNaN(),
+        keras.callbacks.CSVLogger(tmp_path / "log.csv"),
+    ]
     batches = counting.batches(32)
     history = family.fit(batches, epochs=2, validation_data=batches, callbacks=callbacks, verbose=0).history
     assert family.jit_compile
@@ -62,7 +71,9 @@ def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(
             model.fit(counting.batches(32, seed=1), verbose=0)
         np.testing.assert_equal(snapshot(loaded, optimizers=True), snapshot(family, optimizers=True))
     else:
-        np.testing.assert_equal(snapshot(keras.models.load_model(path), optimizers=True), snapshot(family, optimizers=True))
+        np.testing.assert_equal(
+            snapshot(keras.models.load_model(path), optimizers=True), snapshot(family, optimizers=True)
+        )
 
 
 def test_optimizers_are_given_by_role():

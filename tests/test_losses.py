@@ -28,7 +28,9 @@ def test_nll_averages_over_live_tokens(call):
 
 
 def test_the_policy_gradient_sums_over_time_and_averages_over_rows(call):
-    assert call(policy_gradient, LOG_PROBS, [[0.5, 1.0], [2.0, 9.0]], MASK) == pytest.approx((0.5 + 2 + 6) / 2)
+    assert call(policy_gradient, LOG_PROBS, [[0.5, 1.0], [2.0, 9.0]], MASK) == pytest.approx(
+        (0.5 + 2 + 6) / 2
+    )
 
 
 def test_no_gradient_reaches_the_advantages():

@@ -33,7 +33,9 @@ def test_bleu_and_self_bleu_equal_nltk(samples, references):
     ours, theirs = index_ngrams(samples, references)
     for order in range(1, 6):
         against_all = [nltk_bleu(sample, references, order) for sample in samples]
-        against_rest = [nltk_bleu(sample, samples[:at] + samples[at + 1 :], order) for at, sample in enumerate(samples)]
+        against_rest = [
+            nltk_bleu(sample, samples[:at] + samples[at + 1 :], order) for at, sample in enumerate(samples)
+        ]
         assert bleu(ours, theirs)[order] == pytest.approx(np.mean(against_all), abs=1e-12)
         assert self_bleu(ours)[order] == pytest.approx(np.mean(against_rest), abs=1e-12)
 
@@ -53,8 +55,16 @@ def test_self_bleu_leaves_one_out_and_keeps_no_state():
 
 def test_repeating_a_training_line_looks_bad():
     reference = Reference(WORD, "test", [["a", "dog", "."]], "train", [["A", "dog", "."]])
-    scores = score_texts(["a Dog."] * 3 + ["one cat"], reference, ["bleu", "self_bleu", "unique", "copied", "length"])
-    assert [scores[name] for name in ("bleu_2", "self_bleu_2", "unique", "copied", "length")] == [0.75, 0.75, 0.5, 0.75, 2.75]
+    scores = score_texts(
+        ["a Dog."] * 3 + ["one cat"], reference, ["bleu", "self_bleu", "unique", "copied", "length"]
+    )
+    assert [scores[name] for name in ("bleu_2", "self_bleu_2", "unique", "copied", "length")] == [
+        0.75,
+        0.75,
+        0.5,
+        0.75,
+        2.75,
+    ]
     assert (scores["protocol"]["samples"], scores["protocol"]["references"]) == (4, 1)
 
 
@@ -67,7 +77,9 @@ def test_nll_is_per_scored_token():
     assert scores == pytest.approx({"nll": 2, "perplexity": math.exp(2)})
 
 
-@pytest.mark.parametrize(("metric", "cause"), [("bleu", "--reference"), ("nll", "MODEL"), ("blue", "Did you mean 'bleu'")])
+@pytest.mark.parametrize(
+    ("metric", "cause"), [("bleu", "--reference"), ("nll", "MODEL"), ("blue", "Did you mean 'bleu'")]
+)
 def test_a_metric_that_cannot_be_computed_is_refused(metric, cause):
     with pytest.raises(ZooError, match=cause):
         evaluate_samples(["a b", "c d"], metrics=[metric])
@@ -88,5 +100,8 @@ def test_a_named_grammar_gives_validity():
 )
 def test_texygens_samples_reproduce_its_table(name, published):
     scores = evaluate_samples(Path(os.environ["ZOO_DATA"], "texygen_samples", f"{name}.txt"), "coco")
-    names = [f"{metric}_{order}" for metric in ("bleu", "self_bleu") for order in (2, 3, 4, 5)] + ["unique", "copied"]
+    names = [f"{metric}_{order}" for metric in ("bleu", "self_bleu") for order in (2, 3, 4, 5)] + [
+        "unique",
+        "copied",
+    ]
     assert [scores[name] for name in names] == pytest.approx(published, abs=0.002)

@@ -10,7 +10,7 @@ from zoo.data.vocabulary import UNKNOWN, TextShape
 from zoo.networks.cnn import CNNDiscriminator, CNNFeatures
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise, dropout
-from zoo.ops.packing import map_live
+from zoo.ops.packing import map_live, max_live
 
 IDS = random_ids(7)
 
@@ -38,6 +38,17 @@ def test_mapping_live_rows_in_chunks_equals_masking(share):
     assert_same_value_and_gradient(
         lambda: map_live(lambda rows, w: tf.tanh(rows @ w), [x], live, [kernel], chunk=4),
         lambda: tf.where(live[..., None], tf.tanh(x @ kernel), 0.0),
+        [x, kernel],
+    )
+
+
+def test_the_maximum_over_many_chunks_equals_a_masked_maximum():
+    rng = np.random.default_rng(0)
+    x, kernel = (tf.Variable(rng.normal(size=shape), dtype=tf.float32) for shape in [(5, 200, 4), (4, 6)])
+    live = tf.constant(np.arange(200) < np.array([[200], [1], [170], [200], [90]]))
+    assert_same_value_and_gradient(
+        lambda: max_live(tf.matmul, [x], live, [kernel]),
+        lambda: tf.reduce_max(tf.where(live[..., None], x @ kernel, -1e9), axis=1),
         [x, kernel],
     )
 
@@ -98,9 +109,10 @@ def test_dropout_keeps_the_mean():
 
 
 def test_noise_repeats_under_xla_and_its_streams_share_nothing():
-    def draw(step):
-        return Noise(3, step, "a").uniform([500])
+    def draw(step, seed=3, purpose="a"):
+        return compiled(lambda step: Noise(seed, step).fork(purpose).uniform([500]))(tf.constant(step))
 
-    np.testing.assert_array_equal(compiled(draw)(tf.constant(5)), draw(5))
-    others = [draw(6), Noise(4, 5, "a").uniform([500]), Noise(3, 5, "a").fork("b").uniform([500])]
-    assert all(len(np.intersect1d(draw(5), other)) < 3 for other in others)
+    np.testing.assert_array_equal(draw(5), draw(5))
+    assert all(
+        len(np.intersect1d(draw(5), other)) < 3 for other in (draw(6), draw(5, seed=4), draw(5, purpose="b"))
+    )

@@ -25,7 +25,9 @@ def test_the_update_is_the_exact_gradient_of_the_expected_score(baseline):
     with tf.GradientTape() as tape:
         probabilities = tf.exp(tf.reduce_sum(gan.generator.log_probs(sentences), axis=1))
         expected_score = tf.reduce_sum(probabilities * share_of_token_4(sentences))
-    exact = np.concatenate([np.ravel(tf.convert_to_tensor(g)) for g in tape.gradient(expected_score, weights)])
+    exact = np.concatenate(
+        [np.ravel(tf.convert_to_tensor(g)) for g in tape.gradient(expected_score, weights)]
+    )
 
     before = np.concatenate([np.ravel(weight) for weight in weights])
     compiled(gan.generator_step)({"ids": np.zeros((60_000, 3), np.int32)})

@@ -31,7 +31,9 @@ def lstm(layer, inputs):
     hidden = memory = tf.zeros([1, layer.units])
     states = []
     for x in inputs:
-        i, f, c, o = tf.split(x[None] @ layer.kernel.value + hidden @ layer.recurrent_kernel.value + layer.bias, 4, 1)
+        i, f, c, o = tf.split(
+            x[None] @ layer.kernel.value + hidden @ layer.recurrent_kernel.value + layer.bias, 4, 1
+        )
         memory = tf.sigmoid(f) * memory + tf.sigmoid(i) * tf.tanh(c)
         hidden = tf.sigmoid(o) * tf.tanh(memory)
         states.append(hidden[0])
@@ -49,7 +51,9 @@ def output_matrix(words):
 
 def lstm_logits(cell, prefix):
     hidden = lstm(cell.lstm, [cell.words.embedding.value[token] for token in [END, *prefix]])[-1]
-    return banned(tf.linalg.matvec(output_matrix(cell.words), hidden) + cell.words.bias, len(prefix), cell.shape)
+    return banned(
+        tf.linalg.matvec(output_matrix(cell.words), hidden) + cell.words.bias, len(prefix), cell.shape
+    )
 
 
 def cnn_features(layer, tokens, max_length):
@@ -79,7 +83,7 @@ def leakgan_logits(cell, prefix):
     hidden = lstm(cell.worker, [cell.words.embedding.value[token] for token in [END, *prefix]])[-1]
     matrix = output_matrix(cell.words)
     matrix = matrix @ tf.transpose(cell.factor[0].value) if cell.factor else matrix
-    o = tf.linalg.matvec(tf.reshape(matrix, [len(matrix), len(w), len(hidden)]), hidden)
+    o = tf.linalg.matvec(tf.reshape(matrix, [-1, len(w), len(hidden)]), hidden)
     return banned(tf.linalg.matvec(o, w) + cell.words.bias, len(prefix), cell.shape)
 
 
@@ -97,5 +101,7 @@ def sample(cell, uniform, forced=None, **controls):
     tokens = []
     while len(tokens) < len(uniform) and END not in tokens:
         given = -1 if forced is None else int(forced[len(tokens)])
-        tokens.append(given if given >= 0 else choose(logits(cell, tokens).numpy(), uniform[len(tokens)], **controls))
+        tokens.append(
+            given if given >= 0 else choose(logits(cell, tokens).numpy(), uniform[len(tokens)], **controls)
+        )
     return tokens + [END] * (len(uniform) - len(tokens))

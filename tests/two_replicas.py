@@ -14,7 +14,9 @@ import zoo  # noqa: E402
 from zoo.ops.noise import Noise  # noqa: E402
 from zoo.training.checkpoint import snapshot  # noqa: E402
 
-first, second = strategy.experimental_local_results(tf.function(lambda: strategy.run(Noise(0).uniform, ([50],)))())
+first, second = strategy.experimental_local_results(
+    tf.function(lambda: strategy.run(Noise(0).uniform, ([50],)))()
+)
 assert len(np.intersect1d(first, second)) == 0
 
 # Both halves of the batch hold as many tokens, so the mean of their gradients is the whole batch's.
@@ -37,4 +39,6 @@ with strategy.scope():
 history = gan.fit(data, verbose=0).history
 assert np.isfinite(list(history.values())).all()
 for weight in gan.trainable_weights:
-    np.testing.assert_array_equal(*(copy.numpy() for copy in strategy.experimental_local_results(weight.value)))
+    np.testing.assert_array_equal(
+        *(copy.numpy() for copy in strategy.experimental_local_results(weight.value))
+    )

@@ -23,12 +23,15 @@ def list_(as_json: bool) -> None:
         for name, card in cards.items()
     ]
     if as_json:
-        print_json({"families": families, "pretrained": models, "recipes": recipe_names(), "datasets": [*DATASETS]})
+        print_json(
+            {"families": families, "pretrained": models, "recipes": recipe_names(), "datasets": [*DATASETS]}
+        )
         return
     sections = {
         "Families": {row["name"]: row["summary"] for row in families},
         "Pretrained models": {
-            row["name"]: f"BLEU-5 {row['bleu_5']:.3f} at Self-BLEU-5 {row['self_bleu_5']:.3f}" for row in models
+            row["name"]: f"BLEU-5 {row['bleu_5']:.3f} at Self-BLEU-5 {row['self_bleu_5']:.3f}"
+            for row in models
         },
         "Recipes": dict.fromkeys(recipe_names(), ""),
         "Data sets": DATASETS,

@@ -14,12 +14,20 @@ if TYPE_CHECKING:
     from zoo.training.api import Run
 
 _OPTIONS = [
-    click.option("--data", metavar="NAME|FILE", help="A named data set, or a text file with one sample a line."),
-    click.option("--preset", metavar="paper|compact|smoke", help="The paper's sizes, sizes for a CPU, or a trial."),
+    click.option(
+        "--data", metavar="NAME|FILE", help="A named data set, or a text file with one sample a line."
+    ),
+    click.option(
+        "--preset", metavar="paper|compact|smoke", help="The paper's sizes, sizes for a CPU, or a trial."
+    ),
     click.option("--out", metavar="DIR", help="The run folder. Training there again resumes the run."),
     click.option("--seed", type=int, help="Decides the weights, the batches and all noise."),
-    click.option("--init", metavar="MODEL", help="Start from this model's generator, in place of pretraining."),
-    click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting. May be repeated."),
+    click.option(
+        "--init", metavar="MODEL", help="Start from this model's generator, in place of pretraining."
+    ),
+    click.option(
+        "--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting. May be repeated."
+    ),
     click.option("--tokenizer", metavar="word|char|smiles", help="How a file is split.  [default: word]"),
     click.option("--encoding", help="A file's encoding.  [default: utf-8]"),
     click.option("--max-length", type=int, help="Cut a file's lines to this many tokens."),
@@ -71,7 +79,11 @@ def _arguments(options: dict[str, Any]) -> dict[str, Any]:
 
 def _print_run(run: "Run") -> None:
     before = run.results.get("before")
-    print_scores({"before game": before["scores"], "after": run.results["scores"]} if before else {"": run.results["scores"]})
+    print_scores(
+        {"before game": before["scores"], "after": run.results["scores"]}
+        if before
+        else {"": run.results["scores"]}
+    )
     with (run.folder / "samples.txt").open(encoding="utf-8") as samples:
         print("\n" + "".join(itertools.islice(samples, 8)))
     print(f"The model, model.onnx and saved_model are in {run.folder}")

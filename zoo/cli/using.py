@@ -15,7 +15,9 @@ from zoo.models.loading import load
 @click.argument("model")
 @click.option("-n", type=int, default=10, show_default=True, help="How many samples.")
 @click.option("--seed", type=int, help="The same seed gives the same samples.  [default: fresh ones]")
-@click.option("--temperature", type=float, help="Lower is safer and less varied; 0 is greedy.  [default: the model's]")
+@click.option(
+    "--temperature", type=float, help="Lower is safer and less varied; 0 is greedy.  [default: the model's]"
+)
 @click.option("--top-k", type=int, help="Choose among the K likeliest tokens.")
 @click.option("--top-p", type=float, help="Choose among the fewest tokens that hold this much probability.")
 @click.option("--prompt", default="", help="Start every sample with this text.")
@@ -24,7 +26,9 @@ def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
     """Print samples, one a line. MODEL is a pretrained name, a run folder, a stored model or an .onnx file."""
     texts = load(model).stream(n, **options)
     if as_json:
-        items = (f"{',' * (at > 0)}\n  {json.dumps(text, ensure_ascii=False)}" for at, text in enumerate(texts))
+        items = (
+            f"{',' * (at > 0)}\n  {json.dumps(text, ensure_ascii=False)}" for at, text in enumerate(texts)
+        )
         sys.stdout.write("[")
         sys.stdout.writelines(items)
         sys.stdout.write("\n]\n")
@@ -45,7 +49,9 @@ def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
 @click.option("--tokenizer", metavar="word|char|smiles", help="For files.  [default: the model's, or word]")
 @click.option("--encoding", help="Of the files.  [default: utf-8]")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with the protocol.")
-def evaluate(model: str | None, samples: str | None, metrics: str | None, as_json: bool, **options: Any) -> None:
+def evaluate(
+    model: str | None, samples: str | None, metrics: str | None, as_json: bool, **options: Any
+) -> None:
     """Score the quality and diversity of a MODEL, or of a file of samples."""
     from zoo.evaluation.api import evaluate_model, evaluate_samples
 
@@ -68,7 +74,9 @@ def evaluate(model: str | None, samples: str | None, metrics: str | None, as_jso
 @click.command()
 @click.argument("model")
 @click.option("--format", "format_", type=click.Choice(["onnx", "savedmodel"]), help="[default: by the path]")
-@click.option("--out", metavar="PATH", required=True, help="A new .onnx file, or a new folder for a SavedModel.")
+@click.option(
+    "--out", metavar="PATH", required=True, help="A new .onnx file, or a new folder for a SavedModel."
+)
 def export(model: str, format_: str | None, out: str) -> None:
     """Write a MODEL's whole sampling loop, and check it against the model."""
     load(model).export(out, format_)

@@ -63,7 +63,9 @@ def tokenize(lines: Sequence[str], tokenizer: Tokenizer, origin: str, cut: int |
         if tokens:
             samples.append(list(map(sys.intern, tokens[:cut])))
     counts = {"blank lines skipped": len(lines) - len(samples), f"lines cut to {cut} tokens": shortened}
-    return Split(samples, remarks=[f"{origin}: {what}: {count:,}." for what, count in counts.items() if count])
+    return Split(
+        samples, remarks=[f"{origin}: {what}: {count:,}." for what, count in counts.items() if count]
+    )
 
 
 class Batches:

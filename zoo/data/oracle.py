@@ -110,7 +110,9 @@ class Oracle:
             token = np.zeros(len(ids[rows]), int)  # the start token is the ordinary token 0
             hidden = memory = np.zeros_like(self.embedding[token])
             for position in range(LENGTH):
-                gates = self.embedding[token] @ self.input_kernel + hidden @ self.state_kernel + self.gate_bias
+                gates = (
+                    self.embedding[token] @ self.input_kernel + hidden @ self.state_kernel + self.gate_bias
+                )
                 *squashed, candidate = np.split(gates, 4, axis=1)
                 admit, keep, show = (0.5 + 0.5 * np.tanh(0.5 * gate) for gate in squashed)
                 memory = keep * memory + admit * np.tanh(candidate)

@@ -1,6 +1,7 @@
 """Reading a text file with one sample a line."""
 
 import codecs
+import unicodedata
 from pathlib import Path
 
 import regex
@@ -33,8 +34,10 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
             f"{path}, line {line}: control byte {ord(found[0]):#04x}. The file is binary, or needs another "
             "encoding, such as --encoding utf-16."
         )
-    # Files that were joined end to end hold a byte-order mark at each seam.
-    lines = [line.strip() for line in _LINE_END.split(text.replace("\ufeff", ""))]
+    # Files joined end to end hold a byte-order mark at each seam. NFC gives an accented letter one spelling.
+    lines = [
+        line.strip() for line in _LINE_END.split(unicodedata.normalize("NFC", text.replace("\ufeff", "")))
+    ]
     if not any(lines):
         raise ZooError(f"{path} is empty: it should hold one sample a line.")
     return lines if lines[-1] else lines[:-1]

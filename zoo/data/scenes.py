@@ -44,7 +44,10 @@ _ADJECTIVES = {
     "positive": "happy cheerful friendly playful calm proud gentle lively brave curious",
     "negative": "sad tired grumpy lonely nervous gloomy hungry weary sulky frightened",
 }
-_WEATHER = {"positive": "sunny warm bright clear mild golden", "negative": "cold rainy dark foggy bleak stormy"}
+_WEATHER = {
+    "positive": "sunny warm bright clear mild golden",
+    "negative": "cold rainy dark foggy bleak stormy",
+}
 _VERBS = {
     ("person", "positive"): "smile sing whistle joke cheer",
     ("person", "negative"): "frown complain shiver grumble mutter",

@@ -38,14 +38,20 @@ class CellSampler:
 
         def score_tempered(count: Any, ids: Any, temperature: Any) -> tf.Tensor:
             cooled: Any = _Tempered(cell, temperature)
-            return decode(cooled, tf.zeros(ids.shape), forced=ids, count=count, lanes=lanes_for(ids.shape[0])).log_probs
+            return decode(
+                cooled, tf.zeros(ids.shape), forced=ids, count=count, lanes=lanes_for(ids.shape[0])
+            ).log_probs
 
         self._sample, self._score_tempered = compiled(sample), compiled(score_tempered)
         self._score = compiled(lambda count, ids: cell.log_probs(ids))
 
-    def sample(self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float) -> np.ndarray:
+    def sample(
+        self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
+    ) -> np.ndarray:
         """Ids from `noise` and `prompt`, both `[n, max_length]`."""
-        controls = Controls(tf.constant(temperature, tf.float32), tf.constant(top_k), tf.constant(top_p, tf.float32))
+        controls = Controls(
+            tf.constant(temperature, tf.float32), tf.constant(top_k), tf.constant(top_p, tf.float32)
+        )
         return _in_blocks(lambda *block: self._sample(*block, controls), _SAMPLED_AT_ONCE, noise, prompt)
 
     def log_probs(self, ids: np.ndarray, temperature: float = 1.0) -> np.ndarray:

@@ -72,11 +72,16 @@ def find_reference(
     if isinstance(held_out, str) and held_out in DATASETS:
         reference = Reference.of(load_corpus(held_out))
         if tokenizer and tokenizer.name != reference.tokenizer.name:
-            raise ZooError(f"{held_out} is split by {reference.tokenizer.name}, but these samples by {tokenizer.name}.")
+            raise ZooError(
+                f"{held_out} is split by {reference.tokenizer.name}, but these samples by {tokenizer.name}."
+            )
     else:
         reference = Reference(tokenizer or get_tokenizer("word"))
         if held_out:
-            name, real = Path(held_out).name, read_samples(Path(held_out), reference.tokenizer, encoding).samples
+            name, real = (
+                Path(held_out).name,
+                read_samples(Path(held_out), reference.tokenizer, encoding).samples,
+            )
             reference = Reference(reference.tokenizer, name, real, name, real)
     if training:
         lines = read_samples(Path(training), reference.tokenizer, encoding).samples

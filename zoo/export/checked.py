@@ -59,14 +59,19 @@ def check(sampler: CellSampler, run: Run) -> None:
 
 
 def _wrong_rows(
-    sampler: CellSampler, ids: np.ndarray, noise: np.ndarray, prompt: np.ndarray, controls: tuple[float, int, float]
+    sampler: CellSampler,
+    ids: np.ndarray,
+    noise: np.ndarray,
+    prompt: np.ndarray,
+    controls: tuple[float, int, float],
 ) -> int:
     """How many rows leave the model's choices at a place that rounding cannot explain."""
     differs = ids != sampler.sample(noise, prompt, *controls)
     rows, first = np.arange(len(ids)), differs.argmax(axis=1)
     shared = np.where(np.arange(ids.shape[1]) < first[:, None], ids, prompt)
     low, high = (
-        sampler.sample(np.clip(noise + shift, 0, 1), shared, *controls)[rows, first] for shift in (-_ROUNDING, _ROUNDING)
+        sampler.sample(np.clip(noise + shift, 0, 1), shared, *controls)[rows, first]
+        for shift in (-_ROUNDING, _ROUNDING)
     )
     chosen = ids[rows, first]
     return int(np.sum(differs.any(axis=1) & ((chosen < low) | (chosen > high))))

@@ -18,7 +18,9 @@ def input_signature(cell: StepCell) -> list[tf.TensorSpec]:
     ]
 
 
-def from_noise(cell: StepCell, noise: tf.Tensor, controls: Controls, prompt: tf.Tensor) -> dict[str, tf.Tensor]:
+def from_noise(
+    cell: StepCell, noise: tf.Tensor, controls: Controls, prompt: tf.Tensor
+) -> dict[str, tf.Tensor]:
     """`prompt` holds ids padded with -1: a row for each row of `noise`, or one row for all."""
     length = cell.shape.max_length
     padded = tf.pad(prompt - FREE, [[0, 0], [0, length]])[:, :length] + FREE

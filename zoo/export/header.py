@@ -17,7 +17,9 @@ METADATA_KEY = "zoo"  # where an ONNX file keeps it
 
 def check_format(found: object, what: str) -> None:
     if found != FORMAT:
-        raise ZooError(f"{what} has format {found}, and this release reads format {FORMAT}. Upgrade textgan-zoo.")
+        raise ZooError(
+            f"{what} has format {found}, and this release reads format {FORMAT}. Upgrade textgan-zoo."
+        )
 
 
 @dataclasses.dataclass(frozen=True)

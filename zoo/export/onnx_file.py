@@ -36,7 +36,9 @@ def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
     }
     graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     graph.node.append(helper.make_node("Gather", ["vocabulary", "ids"], ["tokens"]))
-    graph.output.append(helper.make_tensor_value_info("tokens", onnx.TensorProto.STRING, [None, cell.shape.max_length]))
+    graph.output.append(
+        helper.make_tensor_value_info("tokens", onnx.TensorProto.STRING, [None, cell.shape.max_length])
+    )
     helper.set_model_props(model, {METADATA_KEY: header.to_json()})
     path.write_bytes(model.SerializeToString())
 

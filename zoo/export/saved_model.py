@@ -24,7 +24,9 @@ def write_saved_model(cell: StepCell, header: Header, path: Path) -> None:
     module.table = tf.lookup.StaticHashTable(pairs, UNKNOWN)
     length, tokenizer = cell.shape.max_length, header.tokenizer
 
-    def ids_from_noise(noise: Any, temperature: Any, top_k: Any, top_p: Any, prompt: Any) -> dict[str, tf.Tensor]:
+    def ids_from_noise(
+        noise: Any, temperature: Any, top_k: Any, top_p: Any, prompt: Any
+    ) -> dict[str, tf.Tensor]:
         return from_noise(cell, noise, Controls(temperature, top_k, top_p), prompt)
 
     defaults = {
@@ -36,7 +38,9 @@ def write_saved_model(cell: StepCell, header: Header, path: Path) -> None:
         "top_p": tf.constant(1.0),
     }
 
-    def generate(count: Any, prompts: Any, seed: Any, temperature: Any, top_k: Any, top_p: Any) -> dict[str, Any]:
+    def generate(
+        count: Any, prompts: Any, seed: Any, temperature: Any, top_k: Any, top_p: Any
+    ) -> dict[str, Any]:
         words = split_in_graph(tokenizer, prompts)
         prompt = tf.ragged.map_flat_values(module.table.lookup, words).to_tensor(FREE)
         strangers = tf.boolean_mask(words.flat_values, module.table.lookup(words.flat_values) == UNKNOWN)
@@ -44,14 +48,18 @@ def write_saved_model(cell: StepCell, header: Header, path: Path) -> None:
         checks = [
             tf.debugging.Assert(tf.size(strangers) == 0, ["Not in the vocabulary:", strangers]),
             tf.debugging.Assert(tf.shape(prompt)[1] <= length, [f"A prompt may have {length} tokens."]),
-            tf.debugging.Assert(in_range, ["count, temperature and top_k must be >= 0, and top_p in (0, 1]."]),
+            tf.debugging.Assert(
+                in_range, ["count, temperature and top_k must be >= 0, and top_p in (0, 1]."]
+            ),
         ]
         with tf.control_dependencies(checks):
             prompt = tf.repeat(prompt, count, axis=0)
         seed = tf.where(seed < 0, tf.random.uniform([], 0, 2**31 - 1, tf.int32), seed)
         noise = tf.random.stateless_uniform([tf.shape(prompt)[0], length], [seed, 0])
         result = ids_from_noise(noise, temperature, top_k, top_p, prompt)
-        tokens = tf.ragged.boolean_mask(tf.gather(header.vocabulary.spellings, result["ids"]), result["ids"] > END)
+        tokens = tf.ragged.boolean_mask(
+            tf.gather(header.vocabulary.spellings, result["ids"]), result["ids"] > END
+        )
         text = tf.strings.reduce_join(tokens, axis=1, separator=tokenizer.separator)
         return {"text": _rewrite(text, tokenizer.after_join), **result}
 
@@ -83,7 +91,9 @@ class SavedModelSampler:
     def __init__(self, path: Path) -> None:
         self.model = tf.saved_model.load(str(path))
 
-    def run(self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float) -> list[np.ndarray]:
+    def run(
+        self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
+    ) -> list[np.ndarray]:
         result = self.model.from_noise(noise, float(temperature), top_k, float(top_p), prompt)
         return [result["ids"].numpy(), result["log_probs"].numpy()]
 

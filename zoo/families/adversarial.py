@@ -55,7 +55,7 @@ COMPACT_CRITIC = {
     "critic_filters": (32, 64, 64, 48, 48),
     "critic_l2": 0.0,
     "critic_rate": 1e-3,
-    "critic_epochs": 1,
+    "negatives": 1024,
     "critic_rounds": 1,
     "baseline": True,
 }
@@ -92,7 +92,9 @@ class AdversarialFamily(Family):
         fake = batch["negatives"] if "negatives" in batch else self.draw_negatives(real.shape[0], noise)
 
         def objective() -> tuple[tf.Tensor, Logs]:
-            real_logits, fake_logits = tf.split(self.discriminator.logits(tf.concat([real, fake], 0), noise), 2)
+            real_logits, fake_logits = tf.split(
+                self.discriminator.logits(tf.concat([real, fake], 0), noise), 2
+            )
             loss = binary_cross_entropy(real_logits, fake_logits)
             right = tf.concat([real_logits > 0, fake_logits < 0], axis=0)
             logs = {"critic_loss": loss, "critic_accuracy": tf.reduce_mean(tf.cast(right, tf.float32))}
@@ -102,7 +104,9 @@ class AdversarialFamily(Family):
 
     def draw_negatives(self, count: int, noise: Noise) -> tf.Tensor:
         temperature = self.settings.negative_temperature
-        return compiled_per_replica(lambda: sample(self.generator, count, noise.fork("negatives"), temperature))()
+        return compiled_per_replica(
+            lambda: sample(self.generator, count, noise.fork("negatives"), temperature)
+        )()
 
     def sample_and_value(self, count: int, noise: Noise, stride: int = 1) -> tuple[tf.Tensor, tf.Tensor]:
         """Fresh samples, and the discriminator's rollout values of every `stride`-th prefix."""
@@ -116,13 +120,18 @@ class AdversarialFamily(Family):
 
     def build_networks(self) -> None:
         super().build_networks()
-        features = CNNFeatures(self.shape, *self.pick("critic_embedding", "critic_widths", "critic_filters").values())
+        features = CNNFeatures(
+            self.shape, *self.pick("critic_embedding", "critic_widths", "critic_filters").values()
+        )
         self.discriminator = CNNDiscriminator(features, self.settings.critic_dropout)
 
     def roles(self, epoch_steps: int | None) -> Roles:
         return {
             "generator": (self.generator.trainable_weights, self.adam(self.settings.generator_rate)),
-            "discriminator": (self.discriminator.trainable_weights, self.adam(self.settings.critic_rate, clip=False)),
+            "discriminator": (
+                self.discriminator.trainable_weights,
+                self.adam(self.settings.critic_rate, clip=False),
+            ),
             **super().roles(epoch_steps),
         }
 

@@ -61,7 +61,9 @@ class Family(keras.Model):
     # What a family overrides.
 
     def build_networks(self) -> None:
-        self.generator = LSTMGenerator(**vars(self.shape), **self.pick("embedding", "hidden", "tied", "dropout"))
+        self.generator = LSTMGenerator(
+            **vars(self.shape), **self.pick("embedding", "hidden", "tied", "dropout")
+        )
 
     def roles(self, epoch_steps: int | None) -> Roles:
         """Each optimizer by name, with the weights that it moves."""
@@ -73,7 +75,9 @@ class Family(keras.Model):
         return [Phase("mle", self.settings.mle_epochs, turns, keep_best=self.settings.keep_best)]
 
     def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        nll = negative_log_likelihood(self.generator.log_probs(batch["ids"], noise), scored_mask(batch["ids"]))
+        nll = negative_log_likelihood(
+            self.generator.log_probs(batch["ids"], noise), scored_mask(batch["ids"])
+        )
         return nll, {"nll": nll}
 
     # What a family calls.

@@ -45,5 +45,7 @@ class MLE(Family):
         share = self.settings.scheduled_sampling * tf.cast(noise.step, tf.float32) / 1000
         own = (noise.fork("coins").uniform(ids.shape) < share) & tf.not_equal(ids, END)
         uniform = noise.fork("tokens").uniform(ids.shape)
-        mixed = decode(self.generator, uniform, forced=tf.where(own, FREE, ids), lanes=lanes_for(ids.shape[0]))
+        mixed = decode(
+            self.generator, uniform, forced=tf.where(own, FREE, ids), lanes=lanes_for(ids.shape[0])
+        )
         return tf.where(tf.equal(mixed.ids, END), ids, mixed.ids)

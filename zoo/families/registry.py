@@ -15,7 +15,9 @@ class Entry(NamedTuple):
 FAMILIES = {
     "mle": Entry("baseline", "zoo.families.mle:MLE", "LSTM language model, trained by maximum likelihood"),
     "seqgan": Entry(
-        "policy", "zoo.families.policy.seqgan:SeqGAN", "Monte Carlo rollouts value each token (Yu et al. 2017)"
+        "policy",
+        "zoo.families.policy.seqgan:SeqGAN",
+        "Monte Carlo rollouts value each token (Yu et al. 2017)",
     ),
     "leakgan": Entry(
         "policy",

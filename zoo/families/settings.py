@@ -13,7 +13,9 @@ from zoo.errors import ZooError, unknown
 Share = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[  # also as "2,3,4", from the command line
     tuple[PositiveInt, ...],
-    pydantic.BeforeValidator(lambda value: value.strip("[]()").split(",") if isinstance(value, str) else value),
+    pydantic.BeforeValidator(
+        lambda value: value.strip("[]()").split(",") if isinstance(value, str) else value
+    ),
 ]
 
 
@@ -59,7 +61,7 @@ COMPACT_LSTM = {
     "hidden": 256,
     "tied": True,
     "dropout": 0.4,
-    "weight_decay": 0.05,
+    "weight_decay": 0.3,
     "mle_rate": 6e-3,
     "one_cycle": True,
     "keep_best": True,

@@ -42,7 +42,9 @@ def index_ngrams(*sets: Sentences, highest: int = 5) -> list[Ngrams]:
         if order > 1:  # an n-gram is an (n-1)-gram and one more token
             fits = room[starts] >= order
             starts = starts[fits]
-            known, grams = np.unique(grams[fits] * len(numbers) + tokens[starts + order - 1], return_inverse=True)
+            known, grams = np.unique(
+                grams[fits] * len(numbers) + tokens[starts + order - 1], return_inverse=True
+            )
             distinct = len(known)
         pairs, times = np.unique(grams * len(sentences) + owners[starts], return_counts=True)
         gram, sentence = np.divmod(pairs, len(sentences))

@@ -46,7 +46,9 @@ class Reference:
         return cls(corpus.tokenizer, name, corpus.held_out.samples, corpus.name, training, corpus.judge)
 
 
-def choose_metrics(wanted: Sequence[str] | None, reference: Reference, samples: int, model: bool) -> list[str]:
+def choose_metrics(
+    wanted: Sequence[str] | None, reference: Reference, samples: int, model: bool
+) -> list[str]:
     """The `wanted` metrics, or all that can be computed. One that cannot is refused, never skipped."""
     able = {
         "bleu": bool(reference.held_out),

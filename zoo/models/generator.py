@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -70,17 +71,31 @@ class TextGenerator:
         """
         temperature = self.header.temperature if temperature is None else temperature
         _require(_is_whole(n) and n >= 0, "The number of samples must be a whole number, 0 or more", n)
-        _require(seed is None or (_is_whole(seed) and seed >= 0), "The seed must be a whole number, 0 or more", seed)
+        _require(
+            seed is None or (_is_whole(seed) and seed >= 0),
+            "The seed must be a whole number, 0 or more",
+            seed,
+        )
         _require(0 <= temperature <= 100, "The temperature must be from 0 (greedy) to 100", temperature)
-        _require(top_k is None or (_is_whole(top_k) and top_k >= 1), "top-k must be a whole number, 1 or more", top_k)
+        _require(
+            top_k is None or (_is_whole(top_k) and top_k >= 1),
+            "top-k must be a whole number, 1 or more",
+            top_k,
+        )
         _require(top_p is None or 0 < top_p <= 1, "top-p must be above 0 and at most 1", top_p)
-        _require(isinstance(prompt, str) or len(prompt) == n, f"A list of prompts must have {n} entries", len(prompt))
+        _require(
+            isinstance(prompt, str) or len(prompt) == n,
+            f"A list of prompts must have {n} entries",
+            len(prompt),
+        )
         prompts = self._encode_prompts([prompt] if isinstance(prompt, str) else prompt)
         prompts = np.broadcast_to(prompts, (n, self.header.shape.max_length))
         controls = (temperature, min(top_k or 0, self.header.shape.vocabulary_size), top_p or 1.0)
         return self._write(np.random.default_rng(seed), prompts, controls)
 
-    def _write(self, rng: np.random.Generator, prompts: np.ndarray, controls: tuple[float, int, float]) -> Iterator[str]:
+    def _write(
+        self, rng: np.random.Generator, prompts: np.ndarray, controls: tuple[float, int, float]
+    ) -> Iterator[str]:
         for first in range(0, len(prompts), _BLOCK):
             block = np.ascontiguousarray(prompts[first : first + _BLOCK])
             ids = self.sampler.sample(rng.random(block.shape, np.float32), block, *controls)
@@ -88,7 +103,7 @@ class TextGenerator:
 
     def _encode_prompts(self, prompts: Sequence[str]) -> np.ndarray:
         vocabulary, limit = self.header.vocabulary, self.header.shape.max_length
-        tokenized = [self.header.tokenizer.split(prompt) for prompt in prompts]
+        tokenized = [self.header.tokenizer.split(unicodedata.normalize("NFC", prompt)) for prompt in prompts]
         for tokens in tokenized:
             _require(len(tokens) <= limit, f"A prompt may have at most {limit} tokens", len(tokens))
             if stranger := next((token for token in tokens if token not in vocabulary), None):
@@ -111,12 +126,19 @@ class TextGenerator:
             raise ZooError(f"{target} already exists. Remove it, or choose another path.")
         from zoo.export.checked import export
 
-        export(sampler, self.header, target, format or ("onnx" if target.suffix.lower() == ".onnx" else "savedmodel"))
+        export(
+            sampler,
+            self.header,
+            target,
+            format or ("onnx" if target.suffix.lower() == ".onnx" else "savedmodel"),
+        )
 
     def in_keras(self, purpose: str) -> Any:
         """The `CellSampler`, for what an ONNX file cannot do."""
         if not hasattr(self.sampler, "cell"):
-            raise ZooError(f"An ONNX file cannot be {purpose}. Use the run folder or model that it came from.")
+            raise ZooError(
+                f"An ONNX file cannot be {purpose}. Use the run folder or model that it came from."
+            )
         return self.sampler
 
 

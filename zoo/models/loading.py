@@ -29,8 +29,12 @@ def find(model: str | os.PathLike[str]) -> Path:
     if (path / MODEL_FILE).exists():
         return path / MODEL_FILE
     if (path / "saved_model.pb").exists():
-        raise ZooError(f"{path} is a SavedModel export, for tf.saved_model.load. Give the run folder instead.")
-    raise ZooError(f"{path} holds no finished model. If it is a run, repeat its training command to finish it.")
+        raise ZooError(
+            f"{path} is a SavedModel export, for tf.saved_model.load. Give the run folder instead."
+        )
+    raise ZooError(
+        f"{path} holds no finished model. If it is a run, repeat its training command to finish it."
+    )
 
 
 def load(model: str | os.PathLike[str]) -> "TextGenerator":

@@ -14,7 +14,7 @@ import tensorflow as tf
 from zoo.data.vocabulary import TextShape
 from zoo.networks.layers import NEVER, affine, normal
 from zoo.ops.noise import Noise, dropout
-from zoo.ops.packing import map_live
+from zoo.ops.packing import map_live, max_live
 from zoo.ops.sequences import live_mask, scan
 
 Windows = tuple[tf.Tensor, ...]
@@ -23,12 +23,16 @@ Windows = tuple[tf.Tensor, ...]
 class CNNFeatures(keras.layers.Layer):
     """`filters[i]` filters of width `widths[i]`. One wider than the text sees it padded with zeros."""
 
-    def __init__(self, shape: TextShape, embedding: int, widths: Sequence[int], filters: Sequence[int]) -> None:
+    def __init__(
+        self, shape: TextShape, embedding: int, widths: Sequence[int], filters: Sequence[int]
+    ) -> None:
         super().__init__(name="features")
         self.groups = tuple(zip(widths, filters, strict=True))
         self.size = sum(filters)
         self.last_starts = np.repeat([max(shape.max_length - width, 0) for width in widths], filters)
-        self.embedding = self.add_weight((shape.vocabulary_size, embedding), keras.initializers.RandomUniform(-1, 1))
+        self.embedding = self.add_weight(
+            (shape.vocabulary_size, embedding), keras.initializers.RandomUniform(-1, 1)
+        )
         self.kernels = [
             self.add_weight((embedding, width * count), normal((width * embedding) ** -0.5))
             for width, count in self.groups
@@ -41,11 +45,13 @@ class CNNFeatures(keras.layers.Layer):
     def call(self, text: tf.Tensor) -> tf.Tensor:
         """Features `[batch, size]` of ids `[batch, time]` or distributions `[batch, time, vocabulary]`."""
         if text.dtype.is_floating:
-            return self._highway(self._pool(tf.matmul(text, self.embedding), tf.ones(text.shape[:2], tf.bool)))
+            return self._highway(
+                self._pool(tf.matmul(text, self.embedding), tf.ones(text.shape[:2], tf.bool))
+            )
         return self._highway(self._pool(tf.gather(self.embedding, text), live_mask(text)))
 
     def _pool(self, embedded: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
-        """Each filter's best window. Only windows that start on a token are computed: the rest are zero."""
+        """Each filter's best window. Only windows that start on a token are computed."""
         batch, length, depth = embedded.shape
         reach = max(width for width, _ in self.groups)
         table = tf.pad(tf.where(live[..., None], embedded, 0.0), [[0, 0], [0, reach], [0, 0]])
@@ -57,10 +63,15 @@ class CNNFeatures(keras.layers.Layer):
 
         def convolve(first: tf.Tensor, table: tf.Tensor, *kernels: tf.Tensor) -> tf.Tensor:
             windows = tf.reshape(tf.gather(table, first[:, None] + tf.range(reach)), [-1, reach * depth])
-            return tf.concat([windows[:, : kernel.shape[0]] @ kernel for kernel in kernels], axis=1)
+            scores = tf.concat([windows[:, : kernel.shape[0]] @ kernel for kernel in kernels], axis=1)
+            return scores + self._past_last_start(first % (length + reach))
 
-        scores = map_live(convolve, [firsts], live, [tf.reshape(table, [-1, depth]), *kernels])
-        return tf.reduce_max(scores + self._past_last_start(tf.range(length)), axis=1)
+        best = max_live(convolve, [firsts], live, [tf.reshape(table, [-1, depth]), *kernels])
+        return self._or_padding(best, tf.reduce_sum(tf.cast(live, tf.int32), axis=1))
+
+    def _or_padding(self, best: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+        """A window of padding alone scores 0, wherever one fits after `length` `[batch]` tokens."""
+        return tf.maximum(best, self._past_last_start(length))
 
     def _past_last_start(self, start: tf.Tensor) -> tf.Tensor:
         """`[n, size]`: NEVER for the windows at `start` `[n]` that would overhang the maximum length."""
@@ -97,7 +108,7 @@ class CNNFeatures(keras.layers.Layer):
             functools.reduce(tf.maximum, tf.split(sums, width, axis=1))
             for sums, (width, _) in zip(windows, self.groups, strict=True)
         ]
-        return tf.maximum(tf.concat(best, axis=1), self._past_last_start(length))  # or a window of padding
+        return self._or_padding(tf.concat(best, axis=1), length)
 
     def of_prefixes(self, ids: tf.Tensor) -> tf.Tensor:
         """Features `[batch, time + 1, size]` of the first 0, 1, ... tokens; constant after the end."""

@@ -46,7 +46,9 @@ class LSTM(keras.layers.Layer):
 
     def unroll(self, inputs: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
         """Hidden states `[batch, time, units]` from the zero state. Only the `live` ones mean anything."""
-        recurrent_kernel = tf.convert_to_tensor(self.recurrent_kernel)  # read in the loop, it is saved at each step
+        recurrent_kernel = tf.convert_to_tensor(
+            self.recurrent_kernel
+        )  # read in the loop, it is saved at each step
 
         def step(state: tuple[tf.Tensor, tf.Tensor], gates: tf.Tensor, _: tf.Tensor) -> tuple[Any, tf.Tensor]:
             state = _recur(state, gates, recurrent_kernel)
@@ -56,7 +58,9 @@ class LSTM(keras.layers.Layer):
         return scan(step, self.zero_state(inputs.shape[0]), gates, live)
 
 
-def _recur(state: tuple[tf.Tensor, tf.Tensor], gates: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _recur(
+    state: tuple[tf.Tensor, tf.Tensor], gates: tf.Tensor, kernel: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
     hidden, memory = state
     admit, keep, candidate, show = tf.split(affine(hidden, kernel, gates), 4, axis=1)
     memory = tf.sigmoid(keep) * memory + tf.sigmoid(admit) * tf.tanh(candidate)
@@ -86,23 +90,33 @@ class Words(keras.layers.Layer):
     def log_probs(self, outputs: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
         """Of `ids` `[batch, time]` given `outputs` `[batch, time, width]`, projecting no padding."""
 
-        def of_rows(outputs: tf.Tensor, position: tf.Tensor, ids: tf.Tensor, *weights: tf.Tensor) -> tf.Tensor:
+        def of_rows(
+            outputs: tf.Tensor, position: tf.Tensor, ids: tf.Tensor, *weights: tf.Tensor
+        ) -> tf.Tensor:
             logits = self._logits(outputs, position, *weights)
             return pick(logits, ids) - tf.reduce_logsumexp(logits, axis=1)
 
-        def slope(result: tf.Tensor, outputs: tf.Tensor, position: tf.Tensor, ids: tf.Tensor, *weights: Any) -> Any:
+        def slope(
+            result: tf.Tensor, outputs: tf.Tensor, position: tf.Tensor, ids: tf.Tensor, *weights: Any
+        ) -> Any:
             """The gradient is `one_hot - softmax`, and the result gives the softmax's normaliser."""
             logits = self._logits(outputs, position, *weights)
             softmax = tf.exp(logits - (pick(logits, ids) - result)[:, None])
-            return tf.reduce_sum(logits * tf.stop_gradient(tf.one_hot(ids, logits.shape[1]) - softmax), axis=1)
+            return tf.reduce_sum(
+                logits * tf.stop_gradient(tf.one_hot(ids, logits.shape[1]) - softmax), axis=1
+            )
 
         positions = tf.broadcast_to(tf.range(ids.shape[1]), ids.shape)
-        return map_live(of_rows, [outputs, positions, ids], scored_mask(ids), self._output_weights(), slope=slope)
+        return map_live(
+            of_rows, [outputs, positions, ids], scored_mask(ids), self._output_weights(), slope=slope
+        )
 
     def _output_weights(self) -> list[tf.Tensor]:
         return [self.embedding if self.kernel is None else self.kernel, self.bias]
 
-    def _logits(self, outputs: tf.Tensor, position: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    def _logits(
+        self, outputs: tf.Tensor, position: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor
+    ) -> tf.Tensor:
         never, early = (NEVER * tf.one_hot(id_, self.shape.vocabulary_size) for id_ in (UNKNOWN, END))
         too_soon = tf.cast(position < self.shape.min_length, tf.float32)[:, None]
         return tf.matmul(outputs, kernel, transpose_b=True) + (bias + never) + too_soon * early

@@ -39,7 +39,9 @@ class LSTMGenerator(StepCell):
     def advance(self, state: Nest, token: tf.Tensor, position: tf.Tensor) -> Nest:
         return self.lstm.step(state, self.words.embed(token))
 
-    def log_probs(self, ids: tf.Tensor, noise: Noise | None = None, history: tf.Tensor | None = None) -> tf.Tensor:
+    def log_probs(
+        self, ids: tf.Tensor, noise: Noise | None = None, history: tf.Tensor | None = None
+    ) -> tf.Tensor:
         """A `history` is read in place of `ids`, which stay the targets."""
         inputs = self.words.embed(shift_right(ids if history is None else history))
         hidden = self.lstm.unroll(dropout(inputs, self.dropout, noise, "inputs"), live_mask(ids))

@@ -23,18 +23,12 @@ class Noise:
         return replace(self, step=tf.cast(self.step, tf.int64) * parts + tf.cast(index, tf.int64))
 
     def uniform(self, shape: Sequence[int]) -> tf.Tensor:
-        """Float32 on [0, 1). Philox is named because it draws the same bits with and without XLA."""
+        """Float32 on [0, 1). It repeats within one runtime: XLA draws other numbers than eager mode."""
         digest = hashlib.sha256(f"{self.seed}{self.purpose}".encode()).digest()
         context = tf.distribute.get_replica_context()
         replica = tf.cast(context.replica_id_in_sync_group if context else 0, tf.int64)
-        key = tf.stack([int.from_bytes(digest[:7]) + replica])
-        counter = tf.stack([tf.constant(0, tf.int64), tf.cast(self.step, tf.int64)])  # a draw counts up the first
-        return tf.raw_ops.StatelessRandomUniformV2(
-            shape=shape,
-            key=tf.bitcast(key, tf.uint64),
-            counter=tf.bitcast(counter, tf.uint64),
-            alg=tf.random.Algorithm.PHILOX.value,
-        )
+        seed = tf.stack([int.from_bytes(digest[:7]) + replica, tf.cast(self.step, tf.int64)])
+        return tf.random.stateless_uniform(shape, seed, alg="philox")
 
 
 def dropout(values: tf.Tensor, rate: float, noise: Noise | None, purpose: str) -> tf.Tensor:

@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-CHUNK = 192
+CHUNK = 288
 
 
 def pack(live: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.Tensor]:
@@ -17,24 +17,9 @@ def pack(live: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.Tensor]:
     rows = live.shape[0]
     ranks = tf.cumsum(tf.cast(live, tf.int32))
     slots = tf.where(live, ranks - 1, size)
-    return tf.tensor_scatter_nd_update(tf.fill([size + 1], rows), slots[:, None], tf.range(rows))[:-1], ranks[-1]
-
-
-def fold_live(step: Callable[[Any, tf.Tensor, tf.Tensor], Any], carry: Any, live: tf.Tensor, chunk: int) -> Any:
-    """Runs `carry = step(carry, rows, real)` over chunks of the live rows' indices.
-
-    The last chunk is filled with the first live row, which `real` marks as false.
-    """
-    total = live.shape[0]
-    chunk = min(chunk, total)
-    order, count = pack(live, -(-total // chunk) * chunk)
-    order = tf.reshape(order, [-1, chunk])
-
-    def body(index: tf.Tensor, carry: Any) -> tuple[tf.Tensor, Any]:
-        real = order[index] < total
-        return index + 1, step(carry, tf.where(real, order[index], order[0, 0]), real)
-
-    return tf.while_loop(lambda index, _: index * chunk < count, body, (tf.constant(0), carry))[1]
+    return tf.tensor_scatter_nd_update(tf.fill([size + 1], rows), slots[:, None], tf.range(rows))[:-1], ranks[
+        -1
+    ]
 
 
 def map_live(
@@ -52,44 +37,135 @@ def map_live(
     They are computed chunk by chunk too, so no `[rows, vocabulary]` tensor is ever kept. That
     runs `function` again, unless `slope(result, *inputs, *weights)` has the same gradient for less.
     """
-    outer, flags = live.shape, tf.reshape(live, [-1])
-    flat = [tf.reshape(x, [flags.shape[0], *x.shape[outer.rank :]]) for x in inputs]
 
     @tf.custom_gradient
     def mapped(*tensors: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-        columns, shared = tensors[: len(flat)], tensors[len(flat) :]
-        floats = [at for at, tensor in enumerate(tensors) if tensor.dtype.is_floating]
+        work = _Rows(function, tensors, len(inputs), live, chunk)
 
-        def arguments(rows: tf.Tensor) -> list[tf.Tensor]:
-            return [*(tf.gather(column, rows) for column in columns), *shared]
-
-        def forward(result: tf.Tensor, rows: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-            return tf.tensor_scatter_nd_add(result, rows[:, None], _keep(function(*arguments(rows)), real))
+        def write(result: tf.Tensor, rows: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
+            return tf.tensor_scatter_nd_add(result, rows[:, None], _keep(work.outputs(rows), real))
 
         def gradient(upstream: tf.Tensor, variables: Sequence[Any] = ()) -> Any:
-            def backward(sums: list[tf.Tensor], rows: tf.Tensor, real: tf.Tensor) -> list[tf.Tensor]:
-                given = arguments(rows)
-                sources = [given[at] for at in floats]
-                with tf.GradientTape(watch_accessed_variables=False) as tape:
-                    tape.watch(sources)
-                    output = slope(tf.gather(result, rows), *given) if slope else function(*given)
-                parts = tape.gradient(output, sources, _keep(tf.gather(upstream, rows), real), "zero")
-                return [
-                    tf.tensor_scatter_nd_add(total, rows[:, None], part) if at < len(flat) else total + part
-                    for at, total, part in zip(floats, sums, map(tf.convert_to_tensor, parts), strict=True)
-                ]
+            def outputs(rows: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
+                return slope(tf.gather(result, rows), *given) if slope else function(*given)
 
-            sums = fold_live(backward, [tf.zeros_like(tensors[at]) for at in floats], flags, chunk)
-            gradients = [dict(zip(floats, sums, strict=True)).get(at) for at in range(len(tensors))]
-            return (gradients, [None] * len(variables)) if variables else gradients
+            return work.gradients(outputs, lambda rows: tf.gather(upstream, rows), variables)
 
-        example = function(*arguments(tf.zeros([1], tf.int32)))  # for its shape; the compiler drops the work
-        empty = tf.zeros([flags.shape[0], *example.shape[1:]], example.dtype)
-        result = fold_live(forward, empty, flags, chunk)
+        result = work.fold(write, tf.zeros([work.live.shape[0], *work.row_shape]))
         return result, gradient
 
-    rows = mapped(*flat, *map(tf.convert_to_tensor, weights))
-    return tf.reshape(rows, [*outer, *rows.shape[1:]])
+    flat = mapped(*_flatten(inputs, live, weights))
+    return tf.reshape(flat, [*live.shape, *flat.shape[1:]])
+
+
+def max_live(
+    function: Callable[..., tf.Tensor],
+    inputs: Sequence[tf.Tensor],
+    live: tf.Tensor,
+    weights: Sequence[tf.Tensor] = (),
+) -> tf.Tensor:
+    """The maximum over time of `map_live`'s live outputs, `[batch, width]`, without forming them all.
+
+    Only the position that won each maximum gets a gradient.
+    """
+    batch, length = live.shape
+
+    @tf.custom_gradient
+    def pooled(*tensors: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
+        work = _Rows(function, tensors, len(inputs), live, CHUNK)
+
+        def compete(leaders: tuple[tf.Tensor, tf.Tensor], rows: tf.Tensor, _: tf.Tensor) -> Any:
+            outputs, owners = (
+                work.outputs(rows),
+                rows // length,
+            )  # the filling repeats a row, which is harmless
+            best = tf.tensor_scatter_nd_max(leaders[0], owners[:, None], outputs)
+            claims = tf.where(outputs >= tf.gather(best, owners), rows[:, None], -1)
+            return best, tf.tensor_scatter_nd_max(leaders[1], owners[:, None], claims)  # rows only rise
+
+        def gradient(upstream: tf.Tensor, variables: Sequence[Any] = ()) -> Any:
+            def share(rows: tf.Tensor) -> tf.Tensor:
+                won = tf.equal(tf.gather(winners, rows // length), rows[:, None])
+                return tf.where(won, tf.gather(upstream, rows // length), 0.0)
+
+            return work.gradients(lambda _, *given: function(*given), share, variables)
+
+        shape = [batch, *work.row_shape]
+        best, winners = work.fold(compete, (tf.fill(shape, tf.float32.min), tf.fill(shape, -1)))
+        return best, gradient
+
+    return pooled(*_flatten(inputs, live, weights))
+
+
+class _Rows:
+    """A function of rows with its arguments: the first `columns` have a row for each position."""
+
+    def __init__(
+        self,
+        function: Callable[..., tf.Tensor],
+        tensors: Sequence[tf.Tensor],
+        columns: int,
+        live: tf.Tensor,
+        chunk: int,
+    ) -> None:
+        self.function, self.tensors, self.columns, self.chunk = function, tensors, columns, chunk
+        self.live = tf.reshape(live, [-1])
+        self.row_shape = self.outputs(tf.zeros([1], tf.int32)).shape[1:]  # the compiler drops the work
+
+    def arguments(self, rows: tf.Tensor) -> list[tf.Tensor]:
+        return [tf.gather(x, rows) if at < self.columns else x for at, x in enumerate(self.tensors)]
+
+    def outputs(self, rows: tf.Tensor) -> tf.Tensor:
+        return self.function(*self.arguments(rows))
+
+    def fold(self, step: Callable[[Any, tf.Tensor, tf.Tensor], Any], carry: Any) -> Any:
+        """Runs `carry = step(carry, rows, real)` over chunks of the live rows' indices, in order.
+
+        The last chunk is filled with the first live row, which `real` marks as false.
+        """
+        total = self.live.shape[0]
+        chunk = min(self.chunk, total)
+        order, count = pack(self.live, -(-total // chunk) * chunk)
+        order = tf.reshape(order, [-1, chunk])
+
+        def body(index: tf.Tensor, carry: Any) -> tuple[tf.Tensor, Any]:
+            real = order[index] < total
+            return index + 1, step(carry, tf.where(real, order[index], order[0, 0]), real)
+
+        return tf.while_loop(lambda index, _: index * chunk < count, body, (tf.constant(0), carry))[1]
+
+    def gradients(
+        self,
+        outputs: Callable[..., tf.Tensor],
+        upstream: Callable[[tf.Tensor], tf.Tensor],
+        variables: Sequence[Any],
+    ) -> Any:
+        """What `tf.custom_gradient` expects back, given each chunk's outputs and their gradient."""
+
+        def add(sums: dict[int, tf.Tensor], rows: tf.Tensor, real: tf.Tensor) -> dict[int, tf.Tensor]:
+            given = self.arguments(rows)
+            sources = {at: given[at] for at in sums}
+            with tf.GradientTape(watch_accessed_variables=False) as tape:
+                tape.watch(sources)
+                output = outputs(rows, *given)
+            parts = tape.gradient(output, sources, _keep(upstream(rows), real), "zero")
+            return {
+                at: tf.tensor_scatter_nd_add(sums[at], rows[:, None], part)
+                if at < self.columns
+                else sums[at] + part
+                for at, part in tf.nest.map_structure(tf.convert_to_tensor, parts).items()
+            }
+
+        sums = self.fold(
+            add, {at: tf.zeros_like(x) for at, x in enumerate(self.tensors) if x.dtype.is_floating}
+        )
+        found = [sums.get(at) for at in range(len(self.tensors))]
+        return (found, [None] * len(variables)) if variables else found
+
+
+def _flatten(inputs: Sequence[tf.Tensor], live: tf.Tensor, weights: Sequence[tf.Tensor]) -> list[tf.Tensor]:
+    columns = [tf.reshape(x, [live.shape.num_elements(), *x.shape[live.shape.rank :]]) for x in inputs]
+    return [*columns, *map(tf.convert_to_tensor, weights)]
 
 
 def _keep(values: tf.Tensor, real: tf.Tensor) -> tf.Tensor:

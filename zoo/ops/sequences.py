@@ -47,7 +47,11 @@ def scan(
 
     def body(time: tf.Tensor, state: Nest, outputs: Nest) -> tuple[tf.Tensor, Nest, Nest]:
         state, output = step(state, columns.read(time), time)
-        return time + 1, state, tf.nest.map_structure(lambda a, x: a.write(time // stride, x), outputs, output)
+        return (
+            time + 1,
+            state,
+            tf.nest.map_structure(lambda a, x: a.write(time // stride, x), outputs, output),
+        )
 
     slots = -(-length // stride)
     outputs = tf.nest.map_structure(lambda x: tf.TensorArray(x.dtype, slots, element_shape=x.shape), example)

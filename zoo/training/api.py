@@ -63,7 +63,9 @@ def train(
         data = load_corpus(data, tokenizer=tokenizer, encoding=encoding, max_length=max_length)
     changes = (settings or {}) | ({"mle_epochs": 0} if init and adversarial else {})
     kind = get_family(family)
-    chosen = dataclasses.asdict(kind.settings_for(preset, changes))  # refuses bad names before anything is built
+    chosen = dataclasses.asdict(
+        kind.settings_for(preset, changes)
+    )  # refuses bad names before anything is built
     model = kind(data.shape, seed=seed, **chosen)
     if init:
         start_from(load(init), model, data)
@@ -78,7 +80,9 @@ def train(
     folder = RunFolder(Path(out) if out else Path("runs", f"{family}-{Path(data.name).stem}-{preset}-{seed}"))
 
     with folder.claimed(identity, notes), Display(verbose) as display:
-        display.say(f"Training {family} on {data.name} with the {preset} preset, on {notes['device']}, in {folder.path}")
+        display.say(
+            f"Training {family} on {data.name} with the {preset} preset, on {notes['device']}, in {folder.path}"
+        )
         if folder.metrics.exists():
             display.say("This run is already finished.")
         else:
@@ -88,7 +92,9 @@ def train(
         return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")))
 
 
-def _train_and_finish(model: Any, corpus: Corpus, folder: RunFolder, display: Display, began: float) -> dict[str, Any]:
+def _train_and_finish(
+    model: Any, corpus: Corpus, folder: RunFolder, display: Display, began: float
+) -> dict[str, Any]:
     from zoo.training.finishing import finish
     from zoo.training.runner import Runner
 
@@ -107,9 +113,13 @@ def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
     """Copies the weights of `source` into the new model's generator, which must be its twin."""
     cell = source.in_keras("trained further").cell
     if source.header.tokens != corpus.vocabulary.tokens or cell.shape != corpus.shape:
-        raise ZooError(f"The --init model was trained on other text: its vocabulary is not that of {corpus.name}.")
+        raise ZooError(
+            f"The --init model was trained on other text: its vocabulary is not that of {corpus.name}."
+        )
     theirs, ours = named_weights(cell), named_weights(model.generator)
-    if {name: weight.shape for name, weight in theirs.items()} != {name: weight.shape for name, weight in ours.items()}:
+    if {name: weight.shape for name, weight in theirs.items()} != {
+        name: weight.shape for name, weight in ours.items()
+    }:
         raise ZooError(
             f"The --init model's generator is {cell.kind} {cell.config}, but this run's is "
             f"{model.generator.kind} {model.generator.config}. Match them with --preset and --set."

@@ -51,7 +51,9 @@ def restore(family: Family, arrays: Arrays, optimizers: bool = False) -> None:
 
 def save_checkpoint(path: Path, now: Arrays, progress: Progress) -> None:
     groups = {"now": now} | {name: getattr(progress, name) for name in _GROUPS}
-    arrays = {f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()}
+    arrays = {
+        f"{group}/{name}": array for group, members in groups.items() for name, array in members.items()
+    }
     plain: Sequence[str] = [entry.name for entry in fields(progress) if entry.name not in _GROUPS]
     write_arrays(path, arrays, {name: getattr(progress, name) for name in plain})
 

@@ -22,7 +22,9 @@ class Display:
     def __init__(self, verbose: bool = True) -> None:
         self.console = Console(stderr=True, quiet=not verbose, markup=False, highlight=False, emoji=False)
         columns = TextColumn("{task.description:<14}"), BarColumn(), TextColumn("{task.fields[note]}")
-        self.bars = Progress(*columns, console=self.console, disable=not self.console.is_terminal, refresh_per_second=2)
+        self.bars = Progress(
+            *columns, console=self.console, disable=not self.console.is_terminal, refresh_per_second=2
+        )
         self.tasks: dict[str, TaskID] = {}
         self.note = ""
 

@@ -28,7 +28,9 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
             model = at_self_bleu(model, settings.self_bleu, settings.samples)
         results = {"scores": score_model(model, reference, settings.samples)}
         if model.header.temperature != 1:
-            results["scores_at_temperature_1"] = score_model(model, reference, settings.samples, temperature=1.0)
+            results["scores_at_temperature_1"] = score_model(
+                model, reference, settings.samples, temperature=1.0
+            )
         return model, results
 
     model, results = settle(family)
@@ -57,7 +59,9 @@ def movement(before: TextGenerator, after: TextGenerator, critic: Any, samples: 
     noise, free = np.random.default_rng(0).random(shape, np.float32), np.full(shape, -1, np.int32)
     old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0) for model in (before, after))
     log_ratios = (after.sampler.log_probs(new) - before.sampler.log_probs(new)).sum(axis=1)
-    old_scores, new_scores = (np.concatenate([*map(critic, ids.reshape(-1, _BLOCK, shape[1]))]) for ids in (old, new))
+    old_scores, new_scores = (
+        np.concatenate([*map(critic, ids.reshape(-1, _BLOCK, shape[1]))]) for ids in (old, new)
+    )
     return {
         "kl_from_start": float(log_ratios.mean()),  # nats a sample
         "kl_error": float(log_ratios.std() / len(new) ** 0.5),

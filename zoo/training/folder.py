@@ -49,7 +49,9 @@ class RunFolder:
         try:
             lock.acquire(blocking=False)
         except filelock.Timeout:
-            raise ZooError(f"Another run is using {self.path}. Wait for it, or choose another --out.") from None
+            raise ZooError(
+                f"Another run is using {self.path}. Wait for it, or choose another --out."
+            ) from None
         try:
             if self.settings.exists():
                 self._require_same(identity)

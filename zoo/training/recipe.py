@@ -30,18 +30,24 @@ class Recipe:
     compact: Mapping[str, Any] = field(default_factory=dict)
     smoke: Mapping[str, Any] = field(default_factory=dict)
 
-    def run(self, *, preset: str | None = None, settings: Mapping[str, Any] | None = None, **options: Any) -> "Run":
+    def run(
+        self, *, preset: str | None = None, settings: Mapping[str, Any] | None = None, **options: Any
+    ) -> "Run":
         """Takes the arguments of `zoo.train`. The preset defaults to `paper` on a GPU, else `compact`."""
         from zoo.training.api import gpus, train
 
         preset = preset or ("paper" if gpus() else "compact")
         check_preset(preset)
         options = {"data": self.data, "seed": self.seed, **options}
-        return train(self.family, preset=preset, settings={**getattr(self, preset), **(settings or {})}, **options)
+        return train(
+            self.family, preset=preset, settings={**getattr(self, preset), **(settings or {})}, **options
+        )
 
 
 def recipe_names() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(importlib.import_module("zoo.recipes").__path__))
+    return sorted(
+        module.name for module in pkgutil.iter_modules(importlib.import_module("zoo.recipes").__path__)
+    )
 
 
 def get_recipe(name: str) -> Recipe:

@@ -23,7 +23,7 @@ from zoo.training.steps import Steps
 
 CHECKPOINT_SECONDS = 30.0
 _LOOKS = 10  # at the samples, in each phase; every round where the best weights are to be kept
-_REHEARSAL_SECONDS = 15.0  # samples of an untrained generator are too long to time, so wait a little
+_REHEARSAL_SECONDS = 45.0  # samples of an untrained generator are too long to time, so wait a little
 _READ_SECONDS = 0.25  # reading logs makes the host wait for a GPU, so they are read in bulk
 
 
@@ -37,7 +37,9 @@ class Runner:
         self.steps = Steps(family, corpus)
         self.model = TextGenerator.of(family, corpus)
         self.monitor = Monitor(self.model, corpus, family.settings.samples)
-        self.progress = load_checkpoint(folder.checkpoint, family) if folder.checkpoint.exists() else Progress()
+        self.progress = (
+            load_checkpoint(folder.checkpoint, family) if folder.checkpoint.exists() else Progress()
+        )
         self.left = {phase.name: workload(phase) for phase in self.steps.phases}
         self.unread: list[Logs] = []
         self.negatives: Batches | None = None
@@ -67,7 +69,9 @@ class Runner:
             first = self.progress.step - move.place
             if move.place == 0:
                 self.progress.pool, self.negatives = {"ids": self.steps.draw_pool(move.turn, first)}, None
-            self.negatives = self.negatives or Batches(self.progress.pool, self.steps.size, [self.family.seed, first])
+            self.negatives = self.negatives or Batches(
+                self.progress.pool, self.steps.size, [self.family.seed, first]
+            )
             negatives = self.negatives[move.place]["ids"]
         self.unread.append(self.steps.play(move.turn, move.batch, negatives))
 
@@ -85,16 +89,22 @@ class Runner:
             total, count = progress.sums.get(name, (0.0, 0))
             progress.sums[name] = [total + value, count + 1]
         self.unread.clear()
-        if not self.steps.costs and (move.ends_round or time.monotonic() - self.began > _REHEARSAL_SECONDS):
+        if not self.steps.rehearsed and (
+            move.ends_round or time.monotonic() - self.began > _REHEARSAL_SECONDS
+        ):
             self._charge(phase.name)
             self.steps.rehearse()
             self.read_at = time.monotonic()
-            self.display.say(f"About {duration(self.steps.seconds_for(sum(self.left.values(), Counter())))} of training to go.")
+            self.display.say(
+                f"About {duration(self.steps.seconds_for(sum(self.left.values(), Counter())))} of training to go."
+            )
         self._show(move)
         if move.ends_round:
             self._end_round(move)
         self._charge(phase.name)
-        if (move.ends_round and move.round == phase.rounds) or self.read_at - self.saved_at > CHECKPOINT_SECONDS:
+        if (
+            move.ends_round and move.round == phase.rounds
+        ) or self.read_at - self.saved_at > CHECKPOINT_SECONDS:
             self._checkpoint()
 
     def _charge(self, phase: str) -> None:
@@ -104,7 +114,7 @@ class Runner:
 
     def _show(self, move: Move) -> None:
         left, whole = self.left[move.phase.name], workload(move.phase)
-        if not self.steps.costs:
+        if not self.steps.rehearsed:
             self.display.advance(move.phase.name, 1 - left.total() / whole.total(), None)
         else:
             seconds = self.steps.seconds_for(left)
@@ -122,7 +132,9 @@ class Runner:
             self.display.report(heading, scores, texts[move.round % len(texts) :])
             if self.monitor.collapsed(texts):
                 scores["collapsed"] = True
-                self.display.warn(f"{heading}: the generator has collapsed; {seen['unique']:.0%} of its samples differ.")
+                self.display.warn(
+                    f"{heading}: the generator has collapsed; {seen['unique']:.0%} of its samples differ."
+                )
             self._keep_if_best(move, seen)
         self.journal.write(phase.name, move.round, progress.step, sum(progress.seconds.values()), scores)
         progress.sums = {}

@@ -8,8 +8,10 @@ Manager learns from the discriminator's verdict, and the Worker from how well it
     G(. | y_1..t) = softmax(O_t w_t), where the Worker's output O_t is [vocabulary, goal size]
 
 These are the paper's rules, not the released code's: goals are summed over a sliding window, ranks
-are really sorted, and each token earns its own reward. Ours, and off in the `paper` preset: `tied`
-factorises O_t through the embedding, and `baseline` centres the Worker's rewards.
+are really sorted, and each word earns its own reward. The paper has no end token. Ours earns what
+words earn on average at its position: it always moves the features the same way, so it would meet its
+goal better than any word, and sentences would shrink to nothing. Also ours, and off in the `paper`
+preset: `tied` factorises O_t through the embedding, and `baseline` centres the Worker's rewards.
 """
 
 from collections.abc import Sequence
@@ -127,7 +129,9 @@ class LeakGenerator(StepCell):
         return State(windows, manager, self.worker.step(state.worker, self.words.embed(token)), goals)
 
     def logits(self, state: State, position: tf.Tensor) -> tf.Tensor:
-        return self.words.logits(_steer(state.worker[0], tf.reduce_sum(state.goals, 1), *self.factor), position)
+        return self.words.logits(
+            _steer(state.worker[0], tf.reduce_sum(state.goals, 1), *self.factor), position
+        )
 
     def log_probs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         return self.trace(ids, noise).log_probs
@@ -140,8 +144,10 @@ class LeakGenerator(StepCell):
         embedded = tf.matmul(tf.stop_gradient(goals), self.psi)
         recent = tf.add_n([shift_right(embedded, lag) for lag in range(self.horizon)])
         inputs = dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs")
-        hidden = dropout(self.worker.unroll(inputs, live), self.dropout, noise, "outputs")
-        outputs = map_live(_steer, [hidden, recent], live, self.factor)
+        hidden = dropout(self.worker.unroll(inputs, live), self.dropout / 2, noise, "hidden")
+        outputs = dropout(
+            map_live(_steer, [hidden, recent], live, self.factor), self.dropout, noise, "outputs"
+        )
         return Trace(features, goals, self.words.log_probs(outputs, ids))
 
 
@@ -165,7 +171,9 @@ class LeakGANSettings(AdversarialSettings):
     goal_size: PositiveInt = 16
     horizon: PositiveInt = 4
     rank_slope: PositiveFloat = 12.0  # the paper
-    worker_reward: Literal["token", "batch"] = "token"  # the paper; the code gives every token the batch's mean
+    worker_reward: Literal["token", "batch"] = (
+        "token"  # the paper; the code gives every token the batch's mean
+    )
     mle_epochs: NonNegativeInt = 80
     mle_rate: PositiveFloat = 0.0015
     cycles: PositiveInt = 10  # pretraining alternates discriminator rounds and MLE this often
@@ -180,18 +188,21 @@ class LeakGANSettings(AdversarialSettings):
     interleave_steps: NonNegativeInt = 62
 
 
-COMPACT = {
+COMPACT = {  # tuned on the validation captions of COCO
     "manager_hidden": 64,
     "goal_size": 4,
+    "dropout": 0.45,
+    "mle_rate": 4e-3,
+    "mle_epochs": 18,
+    "cycles": 18,
     "critic_dropout": 0.25,
+    "critic_pretraining": 54,
     "negative_temperature": 1.0,
-    "negatives": 1024,
-    "cycles": 20,
-    "critic_pretraining": 60,
-    "iterations": 300,
-    "generator_rate": 1e-4,
-    "interleave_every": 5,
-    "interleave_steps": 5,
+    "iterations": 400,
+    "generator_steps": 2,
+    "generator_rate": 3e-5,
+    "interleave_every": 1,
+    "interleave_steps": 1,
 }
 SMOKE = {"manager_hidden": 8, "goal_size": 4, "cycles": 1, "interleave_every": 2, "interleave_steps": 2}
 
@@ -220,12 +231,13 @@ class LeakGAN(AdversarialFamily):
             live, trace = live_mask(ids), self.generator.trace(ids)
             manager_loss = -masked_mean(merit * goal_alignment(trace, horizon), live)
 
-            rewards = intrinsic_rewards(trace, horizon)
-            mean_reward = masked_mean(rewards, live)
+            rewards, words = intrinsic_rewards(trace, horizon), tf.not_equal(ids, END)
+            mean_reward, usual = masked_mean(rewards, words), mean_of_others(rewards, words)
+            rewards = tf.where(words, rewards, usual)
             if settings.worker_reward == "batch":
                 rewards = mean_reward
             elif settings.baseline:
-                rewards -= mean_of_others(rewards, live)
+                rewards -= usual
             worker_loss = policy_gradient(trace.log_probs, rewards, live)
             logs = {"manager_loss": manager_loss, "worker_loss": worker_loss, "intrinsic_reward": mean_reward}
             return manager_loss + worker_loss, logs | {"reward": tf.reduce_mean(values[:, -1])}

@@ -17,7 +17,13 @@ from zoo.families.updates import minimize
 from zoo.losses.policy import policy_gradient, value_gains
 from zoo.ops.sequences import live_mask
 
-COMPACT = {"critic_pretraining": 40, "negatives": 1024, "iterations": 150, "rollouts": 4, "generator_rate": 1e-4}
+COMPACT = {
+    "critic_pretraining": 50,
+    "iterations": 200,
+    "generator_steps": 2,
+    "rollouts": 4,
+    "generator_rate": 5e-5,
+}
 
 
 @keras.saving.register_keras_serializable("zoo")

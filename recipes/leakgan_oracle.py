@@ -1,0 +1,38 @@
+"""LeakGAN on SeqGAN's oracle. The paper reports an oracle NLL of 7.038, sampling at temperature 2/3.
+
+That figure needs the released code's rule for the Worker. For the paper's, add --set worker_reward=token.
+"""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+AS_RELEASED = {"worker_reward": "batch", "interleave_steps": 0, "temperature": 2 / 3}
+
+RECIPE = Recipe(
+    family="leakgan",
+    data="oracle",
+    seed=0,
+    paper=AS_RELEASED,  # the family's other defaults are this experiment's
+    compact={
+        **AS_RELEASED,
+        "baseline": False,
+        "generator_steps": 1,
+        "generator_rate": 0.0015,
+        # Ours, tuned on validation NLL and the oracle's score of fresh samples.
+        "embedding": 64,
+        "hidden": 128,
+        "manager_hidden": 32,
+        "goal_size": 2,
+        "tied": False,
+        "dropout": 0.2,
+        "mle_rate": 0.01,
+        "cycles": 6,
+        "keep_best": False,
+        "critic_rate": 1e-4,
+        "critic_pretraining": 30,
+        "iterations": 40,
+    },
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

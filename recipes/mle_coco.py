@@ -1,0 +1,15 @@
+"""The baseline on COCO captions. It writes the pretrained `mle-coco`."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="mle",
+    data="coco",
+    seed=0,
+    paper={"mle_epochs": 80},  # Texygen's schedule, with SeqGAN's sizes
+    compact={},  # the family's own preset was tuned on this data
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

@@ -1,0 +1,113 @@
+import json
+
+import numpy as np
+import onnx
+import pytest
+import tensorflow as tf
+from helpers import python, scramble, tiny
+
+import zoo
+from zoo.export import onnx_file
+from zoo.export.checked import ExportError, check
+from zoo.export.onnx_session import OnnxSampler
+
+# Makes the named packages, and ours, impossible to import.
+WITHOUT = "import sys; sys.modules.update(dict.fromkeys({}))\n"
+
+ONNX_USER = """
+import json, numpy as np, onnxruntime
+session = onnxruntime.InferenceSession(sys.argv[1])
+(noise,) = session.get_inputs()
+for rows in (1, 7):
+    uniform = np.random.default_rng(5).random((rows, noise.shape[1]), np.float32)
+    tokens, lengths = session.run(["tokens", "lengths"], {noise.name: uniform})
+    assert [sum(map(bool, row)) for row in tokens] == lengths.tolist()
+print(json.dumps([[token for token in row if token] for row in tokens.tolist()]))
+"""
+SAVED_MODEL_USER = """
+import json, tensorflow as tf
+model = tf.saved_model.load(sys.argv[1])
+texts = [model.generate(count=2, prompts=["the dog's", ""], seed=seed)["text"].numpy() for seed in (1, 1, -1, -1)]
+with tf.compat.v1.Session(graph=tf.Graph()) as session:  # the way that TensorFlow Serving loads it
+    signature = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1]).signature_def["serving_default"]
+    texts.append(session.run(signature.outputs["text"].name, {signature.inputs["count"].name: 7}))
+print(json.dumps([[text.decode() for text in batch] for batch in texts]))
+"""
+
+
+@pytest.fixture(scope="module", params=["mle", "leakgan"])
+def exported(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    (folder / "text.txt").write_text(
+        "the dog's \"bone\", (wet).\n秦川 isn't a café at all, is it?\n", encoding="utf-8"
+    )
+    corpus = zoo.load_corpus(folder / "text.txt")
+    family = tiny(request.param, corpus.shape, tied=True, temperature=0.9)
+    scramble(family.generator, 0.3)
+    model = zoo.TextGenerator.of(family, corpus)
+    model.export(folder / "model.onnx")
+    model.export(folder / "saved")
+    return model, folder
+
+
+def test_onnx_writes_the_models_samples_with_onnxruntime_and_numpy_alone(exported):
+    model, folder = exported
+    done = python(
+        "-c", WITHOUT.format(["zoo", "tensorflow", "keras", "onnx"]) + ONNX_USER, folder / "model.onnx"
+    )
+    assert done.returncode == 0, done.stderr
+    assert list(map(model.header.tokenizer.join, json.loads(done.stdout))) == model.generate(7, seed=5)
+
+
+def test_onnx_is_valid_and_has_standard_operators_only(exported):
+    proto = onnx.load(exported[1] / "model.onnx")
+    onnx.checker.check_model(proto)
+    assert {node.domain for node in proto.graph.node} == {""}
+    assert {output.name for output in proto.graph.output} == {"ids", "lengths", "log_probs", "tokens"}
+    assert {given.name for given in proto.graph.input} == {"noise", "temperature", "top_k", "top_p", "prompt"}
+
+
+def test_a_saved_model_writes_text_with_tensorflow_alone(exported):
+    done = python("-c", WITHOUT.format(["zoo", "onnx", "regex"]) + SAVED_MODEL_USER, exported[1] / "saved")
+    assert done.returncode == 0, done.stderr
+    seeded, again, fresh, other, served = json.loads(done.stdout)
+    assert [text.startswith("the dog's") for text in seeded] == [True, True, False, False]
+    assert seeded == again
+    assert fresh != other
+    assert len(set(served)) == 7
+
+
+def test_a_saved_model_refuses_bad_requests(exported):
+    loaded = tf.saved_model.load(exported[1] / "saved")
+    for request, cause in [({"prompts": ["the zebra"]}, "zebra"), ({"temperature": -1.0}, "temperature")]:
+        with pytest.raises(tf.errors.InvalidArgumentError, match=cause):
+            loaded.generate(**request)
+
+
+def test_the_check_catches_a_sampler_that_misreads_its_inputs(exported):
+    model, folder = exported
+    run = OnnxSampler(folder / "model.onnx").run
+    for faulty in [
+        lambda noise, *rest: run(1 - noise, *rest),
+        lambda noise, prompt, *rest: run(noise, np.full_like(prompt, -1), *rest),
+        lambda noise, prompt, temperature, top_k, top_p: run(noise, prompt, temperature, 0, top_p),
+    ]:
+        with pytest.raises(ExportError, match="other tokens"):
+            check(model.sampler, faulty)
+
+
+def test_an_export_that_fails_its_check_leaves_no_file(counting, tmp_path, monkeypatch):
+    model, write = zoo.TextGenerator.of(tiny("mle", counting.shape), counting), onnx_file.write_onnx
+    monkeypatch.setattr(
+        onnx_file, "write_onnx", lambda _, *rest: write(tiny("mle", counting.shape, seed=1).generator, *rest)
+    )
+    with pytest.raises(ExportError, match="log-probabilities"):
+        model.export(tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_replaces_nothing(exported):
+    model, folder = exported
+    for target in (folder / "text.txt", folder):
+        with pytest.raises(zoo.ZooError, match="already exists"):
+            model.export(target)

@@ -1,0 +1,47 @@
+"""Each shipped model against its card, and each card against its target."""
+
+import json
+
+import pytest
+from helpers import needs_corpora
+
+import zoo
+from zoo.evaluation.api import evaluate_model
+from zoo.models.loading import pretrained
+
+every_model = pytest.mark.parametrize("name", pretrained())
+ORDERS = ["bleu_2", "bleu_3", "bleu_4", "bleu_5"]
+
+
+def card(name):
+    return json.loads((pretrained()[name] / "card.json").read_bytes())
+
+
+@every_model
+def test_a_model_writes_the_samples_on_its_card(name):
+    samples = zoo.load(name).generate(8, seed=0)
+    assert len(set(samples) & set(card(name)["samples"])) >= 7  # rounding may turn one on another processor
+    assert (pretrained()[name] / "model.npz").stat().st_size < 10e6
+
+
+@pytest.mark.full
+@needs_corpora
+@every_model
+def test_a_model_has_the_scores_on_its_card(name):
+    scores, promised = evaluate_model(name), card(name)["scores"]
+    for metric in [*ORDERS, "self_bleu_5", "unique", "copied", "nll"]:
+        assert scores[metric] == pytest.approx(promised[metric], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("name", "least_bleu", "most_self_bleu"),
+    [("leakgan-coco", [0.78, 0.57, 0.38, 0.245], 0.62), ("seqgan-coco", [0.745, 0.498, 0.294, 0.180], 0.489)],
+)
+def test_a_gan_meets_its_target_after_real_adversarial_training(name, least_bleu, most_self_bleu):
+    scores, seconds, moved = (card(name)[part] for part in ("scores", "seconds", "movement"))
+    assert all(scores[order] > least for order, least in zip(ORDERS, least_bleu, strict=True))
+    assert scores["self_bleu_5"] <= most_self_bleu
+    assert scores["copied"] <= 0.05
+    assert seconds["adversarial"] >= seconds["total"] / 3
+    assert moved["kl_from_start"] > 3 * moved["kl_error"]
+    assert moved["start_critic_after"] - moved["start_critic_before"] > 3 * moved["start_critic_gain_error"]

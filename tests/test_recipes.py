@@ -1,0 +1,37 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from helpers import python
+
+from zoo.data.catalog import DATASETS
+from zoo.families.registry import get_family
+from zoo.training.recipe import PRESETS, get_recipe, recipe_names
+
+every_recipe = pytest.mark.parametrize("name", recipe_names())
+
+
+@every_recipe
+def test_a_recipe_is_named_for_its_experiment_and_its_settings_exist(name):
+    recipe = get_recipe(name)
+    assert name == f"{recipe.family}_{recipe.data}".replace("-", "_")
+    for preset in PRESETS:
+        settings = get_family(recipe.family).settings_for(preset, getattr(recipe, preset))
+        assert all(getattr(settings, key) == value for key, value in getattr(recipe, preset).items())
+
+
+@pytest.mark.full
+@every_recipe
+def test_a_recipes_script_runs_to_the_end(name, tmp_path):
+    if not (os.environ.get("ZOO_DATA") or DATASETS[get_recipe(name).data].startswith("Built in")):
+        pytest.skip("ZOO_DATA is not set")
+    done = python(Path(__file__).parents[1] / f"recipes/{name}.py", "--preset", "smoke", "--out", tmp_path)
+    assert done.returncode == 0, done.stderr
+    first, second, *_ = done.stderr.splitlines()
+    assert "smoke preset, on " in first
+    assert "of training to go" in second
+    assert "WARNING" not in done.stderr
+    assert "self_bleu_5" in done.stdout
+    assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["unique"] > 0.5
+    assert (tmp_path / "model.onnx").exists()
