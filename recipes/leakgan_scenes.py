@@ -1,4 +1,4 @@
-"""The quick start: a small LeakGAN on the built-in corpus, whose grammar says exactly which samples are right."""
+"""The quick start: a small LeakGAN on the built-in corpus, whose grammar can check each sample."""
 
 from zoo.cli.main import run_recipe
 from zoo.training.recipe import Recipe

@@ -32,7 +32,7 @@ def test_list_names_everything(zoo):
 
 def test_generate_prints_samples_and_nothing_else(zoo, seqgan_run):
     expected = seqgan_run.model.generate(4, seed=2, prompt="two", temperature=0.8, top_k=3, top_p=0.99)
-    options = ["-n", "4", "--seed", "2", "--prompt", "two", "--temperature", "0.8", "--top-k", "3", "--top-p", "0.99"]
+    options = ["-n4", "--seed=2", "--prompt=two", "--temperature=0.8", "--top-k=3", "--top-p=0.99"]
     assert zoo("generate", seqgan_run.folder, *options) == (0, "\n".join(expected) + "\n", "")
     assert json.loads(zoo("generate", seqgan_run.folder / "model.onnx", *options, "--json")[1]) == expected
 
@@ -96,7 +96,7 @@ def test_a_mistake_gets_one_line_and_status_2(zoo, seqgan_run, tmp_path, command
 
 
 def test_the_light_commands_need_no_tensorflow(seqgan_run, counting_file):
-    code = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None; from zoo.cli.main import main; main()"
+    code = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None; import zoo.__main__"
     for arguments in (
         ["--help"],
         ["list"],

@@ -27,9 +27,11 @@ print(json.dumps([[token for token in row if token] for row in tokens.tolist()])
 SAVED_MODEL_USER = """
 import json, tensorflow as tf
 model = tf.saved_model.load(sys.argv[1])
-texts = [model.generate(count=2, prompts=["the dog's", ""], seed=seed)["text"].numpy() for seed in (1, 1, -1, -1)]
+prompts = ["the dog's", ""]
+texts = [model.generate(count=2, prompts=prompts, seed=seed)["text"].numpy() for seed in (1, 1, -1, -1)]
 with tf.compat.v1.Session(graph=tf.Graph()) as session:  # the way that TensorFlow Serving loads it
-    signature = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1]).signature_def["serving_default"]
+    served = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1])
+    signature = served.signature_def["serving_default"]
     texts.append(session.run(signature.outputs["text"].name, {signature.inputs["count"].name: 7}))
 print(json.dumps([[text.decode() for text in batch] for batch in texts]))
 """

@@ -79,7 +79,7 @@ def test_a_process_killed_in_each_phase_ends_with_the_same_model(name, counting_
     longer = {"mle_epochs": 30, "dropout": 0.2} | (
         {} if name == "mle" else {"critic_pretraining": 60, "iterations": 60}
     )
-    code = "from zoo.training import runner; runner.CHECKPOINT_SECONDS = 0.05; from zoo.cli.main import main; main()"
+    code = "from zoo.training import runner; runner.CHECKPOINT_SECONDS = 0.05; import zoo.__main__"
     command = [sys.executable, "-c", code, "train", name, "--data", counting_file, "--preset", "smoke"]
     command += [
         f"--set={key}={value}"

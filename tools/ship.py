@@ -24,6 +24,35 @@ ROWS = {
     "copied": "Copied",
     "nll": "Held-out NLL",
 }
+CARD = """# {name}
+
+    zoo generate {name}
+
+- **Command:** `{command}`
+- **Time:** {time} on {device}, with scoring and export ({phases}).
+- **Data:** {terms}
+- **Terms of the weights:** MIT. Credit the data as above.
+
+## Scores
+
+{protocol[samples]:,} samples against the {protocol[references]:,} lines of {protocol[reference]}, under the
+[protocol](../../docs/results.md#protocol). Held-out NLL is always at temperature 1. `card.json` has every
+figure and setting.
+
+{table}
+{game}
+## The first samples of seed 0
+
+{lines}
+"""
+GAME = """
+## What the adversarial phase did
+
+It took {share:.0%} of the run. At temperature 1, the generator's KL divergence from its start is
+{kl_from_start:.2f} ± {kl_error:.2f} nats a sample. The discriminator that the phase began with scored its
+samples {start_critic_before:.3f} before and {start_critic_after:.3f} after; the gain's standard error is
+{start_critic_gain_error:.3f}.
+"""
 
 
 def ship(run: RunFolder) -> Path:
@@ -34,7 +63,7 @@ def ship(run: RunFolder) -> Path:
     stored = zoo.load(folder)
     card = {
         "name": folder.name,
-        "command": f"python recipes/{family}_{corpus.name}.py --preset {results['preset']} --seed {results['seed']}",
+        "command": "python recipes/{family}_{data}.py --preset {preset} --seed {seed}".format(**results),
         "terms": corpus.terms,
         **results,
         "scores_in_float32": results["scores"],
@@ -49,45 +78,36 @@ def ship(run: RunFolder) -> Path:
 
 
 def describe(card: dict[str, Any]) -> str:
-    seconds, protocol = card["seconds"], card["scores"]["protocol"]
+    seconds = card["seconds"]
+    phases = ", ".join(f"{name} {value:.0f} s" for name, value in seconds.items() if name != "total")
+    game = ""
+    if "movement" in card:
+        game = GAME.format(share=seconds["adversarial"] / seconds["total"], **card["movement"])
+    return CARD.format(
+        **card,
+        time=duration(seconds["total"]),
+        phases=phases,
+        protocol=card["scores"]["protocol"],
+        table=table(card),
+        game=game,
+        lines="\n".join(f"    {sample}" for sample in card["samples"]),
+    )
+
+
+def table(card: dict[str, Any]) -> str:
+    stages = {"Before the game": card["before"], "After": card} if "before" in card else {"Float32": card}
     columns = {"As shipped (8-bit)": card["scores"]}
-    for heading, scores in {
-        "Before the game": card.get("before"),
-        "After" if "before" in card else "Float32": card,
-    }.items():
-        if scores:
-            columns[heading] = scores.get("scores_in_float32", scores["scores"])
-            if "scores_at_temperature_1" in scores:
-                columns[f"{heading}, at 1"] = scores["scores_at_temperature_1"]
-    table = [
+    for heading, stage in stages.items():
+        columns[heading] = stage.get("scores_in_float32", stage["scores"])
+        if "scores_at_temperature_1" in stage:
+            columns[f"{heading}, at 1"] = stage["scores_at_temperature_1"]
+    rows = [
         ["", *columns],
         ["---"] * (len(columns) + 1),
         ["Temperature", *(f"{scores['protocol']['temperature']:.3f}" for scores in columns.values())],
         *([label, *(f"{scores[name]:.3f}" for scores in columns.values())] for name, label in ROWS.items()),
     ]
-    phases = ", ".join(f"{name} {value:.0f} s" for name, value in seconds.items() if name != "total")
-    parts = [
-        f"# {card['name']}",
-        f"    zoo generate {card['name']}",
-        f"- **Command:** `{card['command']}`\n"
-        f"- **Time:** {duration(seconds['total'])} on {card['device']}, with scoring and export ({phases}).\n"
-        f"- **Data:** {card['terms']}\n"
-        "- **Terms of the weights:** MIT. Credit the data as above.",
-        "## Scores",
-        f"{protocol['samples']:,} samples against {protocol['references']:,} references from {protocol['reference']}, "
-        "under the [protocol](../../docs/results.md#protocol). `card.json` has every figure and setting.",
-        "\n".join(f"| {' | '.join(row)} |" for row in table),
-    ]
-    if moved := card.get("movement"):
-        parts += [
-            "## What the adversarial phase did",
-            f"It took {seconds['adversarial'] / seconds['total']:.0%} of the run. At temperature 1 the generator's KL "
-            f"divergence from its start is {moved['kl_from_start']:.2f} ± {moved['kl_error']:.2f} nats a sample.\n"
-            f"The discriminator that the phase began with scored its samples {moved['start_critic_before']:.4f} before "
-            f"and {moved['start_critic_after']:.4f} after (standard error of the gain {moved['start_critic_gain_error']:.4f}).",
-        ]
-    parts += ["## The first samples of seed 0", "\n".join(f"    {sample}" for sample in card["samples"])]
-    return "\n\n".join(parts) + "\n"
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 if __name__ == "__main__":

@@ -15,15 +15,13 @@ from zoo.models.loading import load
 @click.argument("model")
 @click.option("-n", type=int, default=10, show_default=True, help="How many samples.")
 @click.option("--seed", type=int, help="The same seed gives the same samples.  [default: fresh ones]")
-@click.option(
-    "--temperature", type=float, help="Lower is safer and less varied; 0 is greedy.  [default: the model's]"
-)
+@click.option("--temperature", type=float, help="Lower is less varied; 0 is greedy.  [default: the model's]")
 @click.option("--top-k", type=int, help="Choose among the K likeliest tokens.")
 @click.option("--top-p", type=float, help="Choose among the fewest tokens that hold this much probability.")
 @click.option("--prompt", default="", help="Start every sample with this text.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
-    """Print samples, one a line. MODEL is a pretrained name, a run folder, a stored model or an .onnx file."""
+    """Print samples, one a line. MODEL is a pretrained name, a run folder, or a .npz or .onnx file."""
     texts = load(model).stream(n, **options)
     if as_json:
         items = (

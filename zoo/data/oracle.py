@@ -94,7 +94,8 @@ class Oracle:
         for number, sample in enumerate(samples, 1):
             if len(sample) != LENGTH or not known.issuperset(sample):
                 raise ZooError(
-                    f"The oracle scores {LENGTH} numbers below {len(known)} a line; sample {number} is not that."
+                    f"The oracle scores only lines of {LENGTH} numbers below {len(known)}, "
+                    f"and sample {number} is not one."
                 )
         ids = np.array([list(map(int, sample)) for sample in samples])
         _, log_probs = self._run(len(ids), lambda _, rows, position: ids[rows, position])

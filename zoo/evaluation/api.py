@@ -68,7 +68,7 @@ def evaluate_samples(
 def find_reference(
     held_out: PathLike | None, training: PathLike | None, tokenizer: Tokenizer | None, encoding: str
 ) -> Reference:
-    """A named set brings its own tokenizer and training text. A file stands for both unless `training` is given."""
+    """A named set brings its own training text. A held-out file stands for it, unless `training` is given."""
     if isinstance(held_out, str) and held_out in DATASETS:
         reference = Reference.of(load_corpus(held_out))
         if tokenizer and tokenizer.name != reference.tokenizer.name:

@@ -4,7 +4,7 @@ import tensorflow as tf
 
 
 def policy_gradient(log_probs: tf.Tensor, advantages: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """REINFORCE (Williams 1992): `-mean_batch sum_t mask_t * A_t * log G(y_t | y_<t)`, all `[batch, time]`."""
+    """REINFORCE: `-mean_batch sum_t mask_t * A_t * log G(y_t | y_<t)`, all `[batch, time]`."""
     terms = tf.where(mask, tf.stop_gradient(advantages) * log_probs, 0.0)
     return -tf.reduce_mean(tf.reduce_sum(terms, axis=1))
 

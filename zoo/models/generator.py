@@ -113,7 +113,7 @@ class TextGenerator:
         return vocabulary.encode(tokenized, limit, _NO_PROMPT)
 
     def save(self, path: str | os.PathLike[str], *, int8: bool = False) -> None:
-        """Writes one file that `zoo.load` opens. `int8` makes it a quarter of the size, and a little less exact."""
+        """Writes one file that `zoo.load` opens. `int8` trades a little precision for a quarter the size."""
         from zoo.models.storage import save_model
 
         save_model(self.in_keras("saved").cell, self.header, Path(path), int8)

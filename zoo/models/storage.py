@@ -17,7 +17,7 @@ _SCALE = ":scale"
 
 
 def named_weights(node: Any, name: str = "") -> dict[str, Any]:
-    """Each variable under its path of attributes, such as `lstm.kernel`. Stored models rely on these names."""
+    """Each variable under its path of attributes, such as `lstm.kernel`. Stored models use these names."""
     import keras
 
     if isinstance(node, keras.Variable):

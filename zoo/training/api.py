@@ -81,7 +81,7 @@ def train(
 
     with folder.claimed(identity, notes), Display(verbose) as display:
         display.say(
-            f"Training {family} on {data.name} with the {preset} preset, on {notes['device']}, in {folder.path}"
+            f"Training {family} on {data.name}: {preset} preset, on {notes['device']}, in {folder.path}"
         )
         if folder.metrics.exists():
             display.say("This run is already finished.")

@@ -66,6 +66,6 @@ def load_checkpoint(path: Path, family: Family) -> Progress:
             group, name = key.split("/")
             groups[group][name] = array
         restore(family, groups.pop("now"), optimizers=True)
-        return Progress(**about, **groups)
+        return Progress(**about | groups)
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
         raise ZooError(f"{path} is damaged ({error}). Delete it to train this run from the start.") from None

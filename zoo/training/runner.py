@@ -3,7 +3,6 @@
 import itertools
 import math
 import time
-from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -95,9 +94,8 @@ class Runner:
             self._charge(phase.name)
             self.steps.rehearse()
             self.read_at = time.monotonic()
-            self.display.say(
-                f"About {duration(self.steps.seconds_for(sum(self.left.values(), Counter())))} of training to go."
-            )
+            seconds = sum(map(self.steps.seconds_for, self.left.values()))
+            self.display.say(f"About {duration(seconds)} of training to go.")
         self._show(move)
         if move.ends_round:
             self._end_round(move)
@@ -163,6 +161,7 @@ class Runner:
     def _require_finite(self, what: str, values: Iterable[float | np.ndarray]) -> None:
         if not all(np.isfinite(value).all() for value in values):
             raise Diverged(
-                f"Training stopped: {what} is not finite by step {self.progress.step:,}. The last good checkpoint "
-                f"is kept in {self.folder.path}. Try a lower learning rate, with --set and another --out."
+                f"Training stopped: {what} is not finite by step {self.progress.step:,}. "
+                f"The last good checkpoint is kept in {self.folder.path}.\n"
+                "Try a lower learning rate, with --set and another --out."
             )
