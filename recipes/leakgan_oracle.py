@@ -26,10 +26,12 @@ RECIPE = Recipe(
         "tied": False,
         "dropout": 0.2,
         "mle_rate": 0.01,
+        "mle_epochs": 18,
         "cycles": 6,
         "keep_best": False,
         "critic_rate": 1e-4,
         "critic_pretraining": 30,
+        "negatives": 1024,
         "iterations": 40,
     },
 )

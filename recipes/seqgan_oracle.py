@@ -17,7 +17,9 @@ RECIPE = Recipe(
         "mle_rate": 0.01,
         "mle_epochs": 18,
         "keep_best": False,
-        "iterations": 40,
+        "negatives": 1024,
+        "critic_pretraining": 50,
+        "iterations": 20,  # the oracle's score is best about here, and worsens later
         "generator_steps": 1,
         "generator_rate": 0.003,
         # The paper's: rewards are not centred, and the discriminator learns slowly.

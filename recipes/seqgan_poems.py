@@ -12,6 +12,7 @@ RECIPE = Recipe(
         "hidden": 192,
         "dropout": 0.25,
         "mle_epochs": 12,
+        "critic_pretraining": 300,
         "iterations": 60,
         "rollouts": 2,
     },

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import textbook
-from helpers import SHAPE, every_sequence, random_ids, scramble, tiny, with_junk_after_the_end
+from helpers import every_sequence, random_ids, scramble, tiny, with_junk_after_the_end
 
 from zoo.data.vocabulary import END, UNKNOWN, TextShape
 from zoo.decoding.choice import Controls, choose
@@ -126,14 +126,16 @@ def test_rollout_values_match_enumeration(family, stride):
     np.testing.assert_array_equal(values[:, -1], scores)
 
 
-def test_rollout_memory_does_not_grow_with_their_number():
-    cell, ids = tiny("mle").generator, tf.constant(random_ids(8))
-
-    def largest_tensor(rollouts):
-        function = tf.function(
-            lambda: rollout_values(cell, ids, lambda x: tf.cast(x[:, 0], tf.float32), rollouts, Noise(0))
+def test_rollout_memory_is_flat_in_their_number_and_in_the_longest_line():
+    def largest_tensor(rollouts, length):
+        cell, ids = tiny("mle", TextShape(9, length)).generator, tf.ones([8, length], tf.int32)
+        values = tf.function(
+            lambda: rollout_values(cell, ids, lambda x: tf.zeros(x.shape[0]), rollouts, Noise(0))
         )
-        graph = function.get_concrete_function().graph
-        return max(t.shape.num_elements() or 0 for op in graph.get_operations() for t in op.outputs)
+        graph = values.get_concrete_function().graph.as_graph_def(add_shapes=True)
+        nodes = [node for function in graph.library.function for node in function.node_def]
+        shapes = [shape for node in nodes for shape in node.attr["_output_shapes"].list.shape]
+        return max(tf.TensorShape(shape).num_elements() or 0 for shape in shapes)
 
-    assert largest_tensor(1024) == largest_tensor(16) >= 8 * SHAPE.max_length**2 * 16
+    sizes = [largest_tensor(*case) for case in [(64, 40), (4096, 40), (64, 1000)]]
+    assert 100_000 < min(sizes) <= max(sizes) < 1.01 * min(sizes)

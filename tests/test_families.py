@@ -93,6 +93,8 @@ def test_optimizers_are_given_by_role():
         ({"mle_rate": "nan"}, "mle_rate=nan"),
         ({"hidden": "wide"}, "hidden=wide.*integer"),
         ({"critic_widths": "2,3"}, "same number"),
+        ({"tied": True, "embedding": 64}, "as wide as hidden"),
+        ({"self_bleu": 0.5, "temperature": 0.8}, "not both"),
     ],
 )
 def test_a_bad_setting_is_named(changes, cause):

@@ -92,11 +92,6 @@ def test_the_incremental_cnn_equals_a_full_pass_over_each_prefix(cnn):
     close(compiled(cnn.of_prefixes)(with_junk_after_the_end(IDS)), plain)
 
 
-def test_the_cnn_reads_one_hot_distributions_as_ids(cnn):
-    full = tf.constant(IDS[-1:])
-    close(cnn.call(tf.one_hot(full, SHAPE.vocabulary_size)), cnn.call(full))
-
-
 def test_scoring_has_no_dropout_and_training_does(cnn):
     critic, ids = CNNDiscriminator(cnn, dropout=0.5), tf.constant(IDS)
     np.testing.assert_array_equal(critic.score(ids), critic.score(ids))

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from helpers import needs_corpora
 
@@ -45,3 +46,11 @@ def test_a_gan_meets_its_target_after_real_adversarial_training(name, least_bleu
     assert seconds["adversarial"] >= seconds["total"] / 3
     assert moved["kl_from_start"] > 3 * moved["kl_error"]
     assert moved["start_critic_after"] - moved["start_critic_before"] > 3 * moved["start_critic_gain_error"]
+
+
+def test_the_baseline_lies_on_the_curve_of_a_tuned_lstm():
+    scores = card("mle-coco")["scores"]
+    self_bleu, bleu = [0.422, 0.559, 0.688], [0.213, 0.254, 0.289]  # a reference LSTM at 1.0, 0.9 and 0.8
+    assert self_bleu[0] <= scores["self_bleu_5"] <= self_bleu[-1]
+    assert scores["bleu_5"] >= np.interp(scores["self_bleu_5"], self_bleu, bleu) - 0.005
+    assert scores["copied"] <= 0.05

@@ -35,3 +35,11 @@ def test_a_recipes_script_runs_to_the_end(name, tmp_path):
     assert "self_bleu_5" in done.stdout
     assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["unique"] > 0.5
     assert (tmp_path / "model.onnx").exists()
+
+
+def test_a_users_choice_overrules_the_recipes(monkeypatch):
+    monkeypatch.setattr("zoo.training.api.train", lambda family, **options: options)
+    options = get_recipe("leakgan_coco").run(preset="compact", settings={"temperature": 0.8})
+    assert options["settings"] == {"temperature": 0.8}
+    assert options["out"] == "runs/leakgan_coco-compact-0"
+    assert "mle_epochs" not in get_recipe("seqgan_poems").run(preset="compact", init="model.npz")["settings"]

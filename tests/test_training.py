@@ -216,9 +216,10 @@ def test_init_needs_the_same_vocabulary_and_network(seqgan_run, counting_file, t
 
 
 @pytest.mark.full
-def test_init_takes_the_place_of_pretraining(seqgan_run, counting_file, tmp_path):
-    zoo.train("seqgan", counting_file, preset="smoke", init=seqgan_run.folder, out=tmp_path, verbose=False)
-    np.testing.assert_equal(
-        read_arrays(tmp_path / "before.npz")[0], read_arrays(seqgan_run.folder / "model.npz")[0]
-    )
-    assert {entry["phase"] for entry in log_of(tmp_path)} == {"discriminator", "adversarial"}
+@pytest.mark.parametrize("name", ["seqgan", "leakgan"])
+def test_the_game_starts_from_the_init_model_itself(name, counting, tmp_path):
+    first, out = tmp_path / "first.npz", tmp_path / "run"
+    zoo.TextGenerator.of(tiny(name, counting.shape, seed=9), counting).save(first)
+    zoo.train(name, counting, preset="smoke", init=first, out=out, verbose=False)
+    np.testing.assert_equal(read_arrays(out / "before.npz")[0], read_arrays(first)[0])
+    assert {entry["phase"] for entry in log_of(out)} == {"discriminator", "adversarial"}

@@ -35,7 +35,7 @@ for name, change in results[0].items():
     np.testing.assert_allclose(change, results[1][name], rtol=1e-2, atol=1e-7)
 
 with strategy.scope():
-    gan = tiny("seqgan")
+    gan = tiny("leakgan")  # it has rollouts, a discriminator, and two learners in one update
 history = gan.fit(data, verbose=0).history
 assert np.isfinite(list(history.values())).all()
 for weight in gan.trainable_weights:

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import zoo
+from zoo.families.registry import get_family
 from zoo.files import write_json, write_text
 from zoo.metrics.scores import Reference
 from zoo.models.loading import MODEL_FILE
 from zoo.models.scoring import score_model
 from zoo.training.display import duration
 from zoo.training.folder import RunFolder
+from zoo.training.recipe import get_recipe
 
 EXPORTED = Path(__file__).resolve().parent.parent / "exported"
 ROWS = {
@@ -58,6 +60,12 @@ samples {start_critic_before:.3f} before and {start_critic_after:.3f} after; the
 def ship(run: RunFolder) -> Path:
     results, settings = (json.loads(path.read_bytes()) for path in (run.metrics, run.settings))
     family, corpus = results["family"], zoo.load_corpus(results["data"])
+    recipe = get_recipe(f"{family}_{corpus.name}")
+    intended = get_family(family).settings_for("compact", recipe.compact)
+    if intended.changed(settings["settings"]) != intended or settings["init_checksum"]:
+        sys.exit(
+            f"{run.path} was not made by its recipe's compact preset, so its card would not reproduce it."
+        )
     folder = EXPORTED / f"{family}-{corpus.name}"
     zoo.load(run.model).save(folder / MODEL_FILE, int8=True)
     stored = zoo.load(folder)

@@ -27,3 +27,5 @@ def print_scores(columns: Mapping[str, Mapping[str, Any]]) -> None:
     )
     case = ", lower case" if protocol["lower_case"] else ""
     print(f"{protocol['samples']:,} samples{against}; {protocol['tokenizer']} tokens{case}.")
+    if "copied" in last:
+        print(f"Copied: found word for word in {protocol['copied_from']}.")

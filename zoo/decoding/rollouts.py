@@ -5,13 +5,12 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from zoo.decoding.cell import StepCell
-from zoo.decoding.loop import Starts, decode, lanes_for
+from zoo.decoding.loop import LANES, Starts, decode, lanes_for
 from zoo.ops.noise import Noise
 from zoo.ops.packing import map_live, pack
 from zoo.ops.sequences import Nest, live_mask, scan
 
-_AT_ONCE = 16  # completions per prefix in one pass; more take further passes, so memory stays flat
-_SCORED_AT_ONCE = 256
+_TOKENS_AT_ONCE = 2**19  # in the buffers of one pass; more take further passes, so memory stays flat
 
 
 def rollout_values(
@@ -34,22 +33,28 @@ def rollout_values(
     cuts = -(-length // stride)
     unfinished = tf.pad(live, [[0, 0], [0, stride]])[:, stride::stride][:, :cuts]  # [batch, cuts]
 
-    repeats = max(n for n in range(1, _AT_ONCE + 1) if rollouts % n == 0)
     order, count = pack(tf.reshape(unfinished, [-1]), batch * cuts)
-    origin = tf.repeat(tf.minimum(order, batch * cuts - 1), repeats)  # each job's (row, cut), flattened
-    position = tf.minimum((origin % cuts + 1) * stride, length - 1)
-    starts, jobs = Starts(states, origin, position), batch * cuts * repeats
-    prefixes = tf.where(tf.range(length) < position[:, None], tf.gather(ids, origin // cuts), 0)
-    passes = rollouts // repeats
+    most = batch * cuts * rollouts
+    jobs = min(most, max(LANES, _TOKENS_AT_ONCE // length))
 
     def one_pass(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        uniform = noise.part(index, passes).uniform([jobs, length])
-        endings = decode(cell, uniform, starts=starts, count=count * repeats, lanes=lanes_for(jobs // 4 + 1))
-        wanted = tf.range(jobs) < count * repeats
-        scores = map_live(score, [prefixes + endings.ids], wanted, chunk=_SCORED_AT_ONCE)
+        prefix = (index * jobs + tf.range(jobs)) // rollouts  # among the unfinished ones
+        wanted = prefix < count
+        origin = tf.gather(order, tf.where(wanted, prefix, 0))  # each job's (row, cut), flattened
+        position = (origin % cuts + 1) * stride
+        endings = decode(
+            cell,
+            noise.part(index, -(-most // jobs)).uniform([jobs, length]),
+            starts=Starts(states, origin, position),
+            count=tf.reduce_sum(tf.cast(wanted, tf.int32)),
+            lanes=lanes_for(-(-jobs // 4)),  # most prefixes of a padded batch are finished
+        )
+        done = tf.where(tf.range(length) < position[:, None], tf.gather(ids, origin // cuts), endings.ids)
+        scores = map_live(score, [done], wanted)
         return index + 1, total + tf.math.unsorted_segment_sum(scores, origin, batch * cuts)
 
-    _, total = tf.while_loop(lambda index, _: index < passes, one_pass, (0, tf.zeros([batch * cuts])))
+    start = (tf.constant(0), tf.zeros([batch * cuts]))
+    _, total = tf.while_loop(lambda index, _: index * jobs < count * rollouts, one_pass, start)
     return tf.where(unfinished, tf.reshape(total, [batch, cuts]) / rollouts, score(ids)[:, None])
 
 

@@ -39,6 +39,9 @@ def evaluate_model(
     if tokenizer not in (None, own.name):
         raise ZooError(f"This model splits text by {own.name}, so it cannot be scored by {tokenizer}.")
     against = find_reference(reference or generator.header.dataset, training, own, encoding)
+    if generator.header.dataset and against.training_name not in DATASETS and not training:
+        real = Reference.of(load_corpus(generator.header.dataset))  # what it could have copied from
+        against = dataclasses.replace(against, training_name=real.training_name, training=real.training)
     return score_model(generator, against, n, metrics=metrics, temperature=temperature, seed=seed)
 
 

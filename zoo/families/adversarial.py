@@ -1,5 +1,6 @@
 """The game that SeqGAN set up and many papers keep: a CNN learns to tell samples from real text."""
 
+from collections.abc import Callable
 from typing import Self
 
 import pydantic
@@ -55,7 +56,8 @@ COMPACT_CRITIC = {
     "critic_filters": (32, 64, 64, 48, 48),
     "critic_l2": 0.0,
     "critic_rate": 1e-3,
-    "negatives": 1024,
+    "negatives": 128,
+    "critic_epochs": 2,
     "critic_rounds": 1,
     "baseline": True,
 }
@@ -85,9 +87,9 @@ class AdversarialFamily(Family):
         """One adversarial update: the generator, then the discriminator on fresh samples."""
         return self.report(self.generator_step(batch) | self.discriminator_step(batch))
 
-    def discriminator_step(self, batch: Batch) -> Logs:
+    def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
         """One update on as many samples as real sentences: the batch's "negatives", or fresh ones."""
-        learner = self.learners["discriminator"]
+        learner = self.learners[role]
         real, noise = batch["ids"], learner.noise()
         fake = batch["negatives"] if "negatives" in batch else self.draw_negatives(real.shape[0], noise)
 
@@ -98,7 +100,9 @@ class AdversarialFamily(Family):
             loss = binary_cross_entropy(real_logits, fake_logits)
             right = tf.concat([real_logits > 0, fake_logits < 0], axis=0)
             logs = {"critic_loss": loss, "critic_accuracy": tf.reduce_mean(tf.cast(right, tf.float32))}
-            return loss + self.settings.critic_l2 * tf.nn.l2_loss(self.discriminator.kernel), logs
+            # The code's two logits, w/2 and -w/2, hold half the squares of our one.
+            squares = sum(map(tf.nn.l2_loss, self.discriminator.head)) / 2
+            return loss + self.settings.critic_l2 * squares, logs
 
         return minimize(objective, learner)
 
@@ -142,10 +146,10 @@ class AdversarialFamily(Family):
             Phase("adversarial", self.settings.iterations, self.game_turns(), adversarial=True),
         ]
 
-    def critic_turns(self, rounds: int) -> list[Turn]:
+    def critic_turns(self, rounds: int, step: Callable[[Batch], Logs] | None = None) -> list[Turn]:
         settings = self.settings
         steps = settings.critic_epochs * -(-settings.negatives // settings.batch_size)
-        return [Turn(self.discriminator_step, steps, settings.negatives)] * rounds
+        return [Turn(step or self.discriminator_step, steps, settings.negatives)] * rounds
 
     def game_turns(self) -> list[Turn]:
         own = Turn(self.generator_step, self.settings.generator_steps)

@@ -56,7 +56,7 @@ class Family(keras.Model):
     def settings_for(cls, preset: str, changes: Mapping[str, Any]) -> Settings:
         if preset not in cls.presets:
             raise unknown("preset", preset, cls.presets)
-        return cls.defaults.changed({**cls.presets[preset], **changes})
+        return cls.defaults.changed(cls.presets[preset]).changed(changes)
 
     # What a family overrides.
 

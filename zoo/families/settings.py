@@ -49,11 +49,16 @@ class Settings:
             if name not in names:
                 raise unknown("setting", name, names)
         try:
-            return dataclasses.replace(self, **changes)
+            settings = dataclasses.replace(self, **changes)
         except pydantic.ValidationError as error:
             fault = error.errors()[0]
             culprit = f" {fault['loc'][0]}={fault['input']}" if fault["loc"] else "s"
             raise ZooError(f"Bad setting{culprit}: {fault['msg'].removeprefix('Value error, ')}.") from None
+        if settings.self_bleu and settings.temperature != 1:
+            raise ZooError("Set temperature or self_bleu, not both: each chooses the default temperature.")
+        if settings.tied and "embedding" in changes and settings.embedding != settings.hidden:
+            raise ZooError("With tied=true the embedding is as wide as hidden. Set that, or tied=false.")
+        return dataclasses.replace(settings, embedding=settings.hidden) if settings.tied else settings
 
 
 # Tuned on the validation captions of COCO.

@@ -20,7 +20,7 @@ METRICS = {
     "bleu": "references: give --reference NAME or FILE",
     "self_bleu": "at least two samples",
     "unique": "samples",
-    "copied": "the training text: give --reference NAME, or --training FILE",
+    "copied": "the training text: give --training FILE or --reference",
     "length": "samples",
     "nll": "a model and references: give MODEL and --reference",
     "oracle_nll": "an oracle: give --reference oracle or random-oracle",

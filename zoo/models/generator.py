@@ -124,14 +124,13 @@ class TextGenerator:
         sampler = self.in_keras("exported")
         if target.exists():
             raise ZooError(f"{target} already exists. Remove it, or choose another path.")
+        named_onnx = target.suffix.lower() == ".onnx"
+        format = format or ("onnx" if named_onnx else "savedmodel")
+        if named_onnx != (format == "onnx"):
+            raise ZooError(f"A path ends in .onnx if, and only if, the format is onnx: {target}, {format}.")
         from zoo.export.checked import export
 
-        export(
-            sampler,
-            self.header,
-            target,
-            format or ("onnx" if target.suffix.lower() == ".onnx" else "savedmodel"),
-        )
+        export(sampler, self.header, target, format)
 
     def in_keras(self, purpose: str) -> Any:
         """The `CellSampler`, for what an ONNX file cannot do."""

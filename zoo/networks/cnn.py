@@ -42,13 +42,9 @@ class CNNFeatures(keras.layers.Layer):
         self.highway_bias = self.add_weight((2 * self.size,), "zeros")
         self.built = True
 
-    def call(self, text: tf.Tensor) -> tf.Tensor:
-        """Features `[batch, size]` of ids `[batch, time]` or distributions `[batch, time, vocabulary]`."""
-        if text.dtype.is_floating:
-            return self._highway(
-                self._pool(tf.matmul(text, self.embedding), tf.ones(text.shape[:2], tf.bool))
-            )
-        return self._highway(self._pool(tf.gather(self.embedding, text), live_mask(text)))
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        """Features `[batch, size]` of ids `[batch, time]`."""
+        return self._highway(self._pool(tf.gather(self.embedding, ids), live_mask(ids)))
 
     def _pool(self, embedded: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
         """Each filter's best window. Only windows that start on a token are computed."""
@@ -137,9 +133,14 @@ class CNNDiscriminator(keras.layers.Layer):
         self.bias = self.add_weight((), "zeros")
         self.built = True
 
-    def logits(self, text: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
+    @property
+    def head(self) -> list[keras.Variable]:
+        """The output layer's weights."""
+        return [self.kernel, self.bias]
+
+    def logits(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         """`[batch]`. With `noise`, dropout is on."""
-        features = dropout(self.features.call(text), self.dropout, noise, "features")
+        features = dropout(self.features.call(ids), self.dropout, noise, "features")
         return tf.linalg.matvec(features, self.kernel) + self.bias
 
     def score(self, ids: tf.Tensor) -> tf.Tensor:

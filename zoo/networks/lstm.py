@@ -10,7 +10,7 @@ from zoo.ops.sequences import Nest, live_mask, shift_right
 
 
 class LSTMGenerator(StepCell):
-    """Embedding, one LSTM layer, softmax. With `tied`, the embedding is as wide as the state."""
+    """Embedding, one LSTM layer, softmax. With `tied`, the embedding must be as wide as the state."""
 
     kind = "lstm"
 
@@ -25,7 +25,6 @@ class LSTMGenerator(StepCell):
         dropout: float = 0.0,
     ) -> None:
         super().__init__(vocabulary_size, max_length, min_length)
-        embedding = hidden if tied else embedding
         self.dropout = dropout
         self.words = Words(self.shape, embedding, hidden, tied)
         self.lstm = LSTM(embedding, hidden, "lstm")

@@ -61,7 +61,7 @@ def train(
         raise ZooError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
     if not isinstance(data, Corpus):
         data = load_corpus(data, tokenizer=tokenizer, encoding=encoding, max_length=max_length)
-    changes = (settings or {}) | ({"mle_epochs": 0} if init and adversarial else {})
+    changes = ({"mle_epochs": 0} if init and adversarial else {}) | (settings or {})
     kind = get_family(family)
     chosen = dataclasses.asdict(
         kind.settings_for(preset, changes)

@@ -39,9 +39,18 @@ class Recipe:
         preset = preset or ("paper" if gpus() else "compact")
         check_preset(preset)
         options = {"data": self.data, "seed": self.seed, **options}
-        return train(
-            self.family, preset=preset, settings={**getattr(self, preset), **(settings or {})}, **options
-        )
+        if (
+            options["data"] == self.data
+        ):  # apart from the folder of `zoo train` with the family's own settings
+            options.setdefault("out", f"runs/{self.family}_{self.data}-{preset}-{options['seed']}")
+        given = dict(settings or {})
+        overruled = {
+            "mle_epochs": options.get("init"),
+            "self_bleu": "temperature" in given,
+            "temperature": "self_bleu" in given,
+        }
+        own = {name: value for name, value in getattr(self, preset).items() if not overruled.get(name)}
+        return train(self.family, preset=preset, settings=own | given, **options)
 
 
 def recipe_names() -> list[str]:

@@ -101,7 +101,6 @@ class LeakGenerator(StepCell):
         critic_filters: Sequence[int],
     ) -> None:
         super().__init__(vocabulary_size, max_length, min_length)
-        embedding = hidden if tied else embedding
         self.dropout, self.horizon = dropout, horizon
         self.leak = CNNFeatures(self.shape, critic_embedding, critic_widths, critic_filters)
         self.manager = Manager(self.leak.size, manager_hidden)
@@ -193,14 +192,14 @@ COMPACT = {  # tuned on the validation captions of COCO
     "goal_size": 4,
     "dropout": 0.45,
     "mle_rate": 4e-3,
-    "mle_epochs": 18,
-    "cycles": 18,
+    "mle_epochs": 14,
+    "cycles": 14,
     "critic_dropout": 0.25,
-    "critic_pretraining": 54,
+    "critic_pretraining": 672,
     "negative_temperature": 1.0,
     "iterations": 400,
     "generator_steps": 2,
-    "generator_rate": 3e-5,
+    "generator_rate": 2.5e-5,
     "interleave_every": 1,
     "interleave_steps": 1,
 }
@@ -256,6 +255,10 @@ class LeakGAN(AdversarialFamily):
         """Maximum likelihood amid the game, at the game's learning rate, to hold off collapse."""
         return self.mle_step(batch, "interleaved")
 
+    def head_step(self, batch: Batch) -> Logs:
+        """A discriminator update that leaves its features, and so the generator, as they are."""
+        return self.discriminator_step(batch, "head")
+
     def build_networks(self) -> None:
         sizes = self.pick("embedding", "hidden", "tied", "dropout", "manager_hidden", "goal_size", "horizon")
         leak = self.pick("critic_embedding", "critic_widths", "critic_filters")
@@ -268,6 +271,7 @@ class LeakGAN(AdversarialFamily):
             "worker": (worker, self.adam(self.settings.generator_rate)),
             "manager": (manager, self.adam(self.settings.generator_rate)),
             "discriminator": super().roles(epoch_steps)["discriminator"],
+            "head": (self.discriminator.head, self.adam(self.settings.critic_rate, clip=False)),
             "mle": (worker + manager, self.mle_optimizer(epoch_steps)),
             "interleaved": (worker + manager, self.adam(self.settings.generator_rate)),
         }
@@ -276,9 +280,13 @@ class LeakGAN(AdversarialFamily):
         """The generator reads the discriminator, so the two are pretrained in alternation."""
         settings, cycles = self.settings, self.settings.cycles
         epochs = Turn(self.mle_step, -(-settings.mle_epochs * epoch_steps // cycles))
-        pretraining = [*self.critic_turns(-(-settings.critic_pretraining // cycles)), epochs]
+        rounds = self.critic_turns(-(-settings.critic_pretraining // cycles))
+        pretraining = Phase("pretraining", cycles, [*rounds, epochs], keep_best=settings.keep_best)
+        if not settings.mle_epochs:  # it starts from a finished generator, whose features must stay
+            rounds = self.critic_turns(1, self.head_step)
+            pretraining = Phase("discriminator", settings.critic_pretraining, rounds, watched=False)
         interleaved = Turn(self.interleaved_step, settings.interleave_steps, every=settings.interleave_every)
         return [
-            Phase("pretraining", cycles, pretraining, keep_best=settings.keep_best),
+            pretraining,
             Phase("adversarial", settings.iterations, [*self.game_turns(), interleaved], adversarial=True),
         ]

@@ -18,8 +18,8 @@ from zoo.losses.policy import policy_gradient, value_gains
 from zoo.ops.sequences import live_mask
 
 COMPACT = {
-    "critic_pretraining": 50,
-    "iterations": 200,
+    "critic_pretraining": 600,
+    "iterations": 250,
     "generator_steps": 2,
     "rollouts": 4,
     "generator_rate": 5e-5,
