@@ -22,7 +22,7 @@ RECIPE = Recipe(
         "temperature": 2 / 3,
     },
     compact={  # the family's own preset was tuned on this data
-        "self_bleu": 0.6,  # ours: far more varied than Texygen's LeakGAN, at 0.78
+        "self_bleu": 0.59,  # ours: far more varied than Texygen's LeakGAN, at 0.78
     },
 )
 

@@ -18,6 +18,7 @@ RECIPE = Recipe(
         "baseline": False,
         "generator_steps": 1,
         "generator_rate": 0.0015,
+        "critic_rate": 5e-5,
         # Ours, tuned on validation NLL and the oracle's score of fresh samples.
         "embedding": 64,
         "hidden": 128,
@@ -26,13 +27,12 @@ RECIPE = Recipe(
         "tied": False,
         "dropout": 0.2,
         "mle_rate": 0.01,
-        "mle_epochs": 18,
+        "mle_epochs": 30,
         "cycles": 6,
         "keep_best": False,
-        "critic_rate": 1e-4,
         "critic_pretraining": 30,
         "negatives": 1024,
-        "iterations": 40,
+        "iterations": 10,  # after about this many, the oracle's score wanders up or down with the seed
     },
 )
 
