@@ -42,5 +42,12 @@ def minimize(objective: Callable[[], tuple[tf.Tensor, Logs]], *learners: Learner
 
     found, logs = compiled_per_replica(gradients)()
     for learner, own in zip(learners, found, strict=True):
-        learner.optimizer.apply(own, learner.weights)
+        learner.optimizer.apply(_once_all_are_ready(own), learner.weights)
     return logs
+
+
+def _once_all_are_ready(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
+    """The same values, each depending on all. Otherwise XLA copies every weight that the backward
+    pass may still be reading before it updates it, which costs a large discriminator 6% of its step."""
+    one = 1 + 0 * tf.add_n([tf.reshape(gradient, [-1])[0] for gradient in gradients])
+    return [gradient * one for gradient in gradients]
