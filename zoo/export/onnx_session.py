@@ -7,7 +7,7 @@ import onnxruntime
 
 from zoo.export.header import METADATA_KEY, Header
 
-_BATCH = 1024
+_BATCH = 512  # more rows' logits outgrow the processor's cache
 
 
 class OnnxSampler:
@@ -31,10 +31,13 @@ class OnnxSampler:
     def sample(
         self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
     ) -> np.ndarray:
-        return self.run(noise, prompt, temperature, top_k, top_p)[0]
+        parts = zip(_batches(noise), _batches(prompt), strict=True)
+        return np.concatenate([self.run(*part, temperature, top_k, top_p)[0] for part in parts])
 
     def log_probs(self, ids: np.ndarray) -> np.ndarray:
-        parts = np.split(ids, range(_BATCH, len(ids), _BATCH))
-        return np.concatenate(
-            [self.run(np.zeros(part.shape, np.float32), part, 1, 0, 1)[1] for part in parts]
-        )
+        forced = (self.run(np.zeros(part.shape, np.float32), part, 1, 0, 1) for part in _batches(ids))
+        return np.concatenate([log_probs for _, log_probs in forced])
+
+
+def _batches(array: np.ndarray) -> list[np.ndarray]:
+    return np.split(array, range(_BATCH, len(array), _BATCH))
