@@ -1,12 +1,13 @@
 """LeakGAN on SeqGAN's oracle. The paper reports an oracle NLL of 7.038, sampling at temperature 2/3.
 
-That figure needs the released code's rule for the Worker. For the paper's, add --set worker_reward=token.
+That figure needs the released code's rules for the Worker. For the paper's, add
+--set worker_reward=token --set cooled_tokens=0.
 """
 
 from zoo.cli.main import run_recipe
 from zoo.training.recipe import Recipe
 
-AS_RELEASED = {"worker_reward": "batch", "interleave_steps": 0, "temperature": 2 / 3}
+AS_RELEASED = {"worker_reward": "batch", "cooled_tokens": 2, "interleave_steps": 0, "temperature": 2 / 3}
 
 RECIPE = Recipe(
     family="leakgan",
@@ -17,7 +18,6 @@ RECIPE = Recipe(
         **AS_RELEASED,
         "baseline": False,
         "generator_steps": 1,
-        "generator_rate": 0.0015,
         "critic_rate": 5e-5,
         # Ours, tuned on validation NLL and the oracle's score of fresh samples.
         "embedding": 64,
@@ -32,7 +32,8 @@ RECIPE = Recipe(
         "keep_best": False,
         "critic_pretraining": 30,
         "negatives": 1024,
-        "iterations": 10,  # after about this many, the oracle's score wanders up or down with the seed
+        "generator_rate": 5e-4,
+        "iterations": 30,  # after about this many, the oracle's score wanders up or down with the seed
     },
 )
 

@@ -112,11 +112,15 @@ class AdversarialFamily(Family):
             lambda: sample(self.generator, count, noise.fork("negatives"), temperature)
         )()
 
+    def draw_for_training(self, count: int, noise: Noise) -> tf.Tensor:
+        """The generator's own distribution, as the policy gradient assumes."""
+        return sample(self.generator, count, noise)
+
     def sample_and_value(self, count: int, noise: Noise, stride: int = 1) -> tuple[tf.Tensor, tf.Tensor]:
         """Fresh samples, and the discriminator's rollout values of every `stride`-th prefix."""
 
         def explore() -> tuple[tf.Tensor, tf.Tensor]:
-            ids = sample(self.generator, count, noise.fork("samples"))
+            ids = self.draw_for_training(count, noise.fork("samples"))
             score, rollouts = self.discriminator.score, self.settings.rollouts
             return ids, rollout_values(self.generator, ids, score, rollouts, noise.fork("rollouts"), stride)
 

@@ -24,6 +24,7 @@ from pydantic.dataclasses import dataclass
 
 from zoo.data.vocabulary import END
 from zoo.decoding.cell import StepCell
+from zoo.decoding.loop import FREE, decode, lanes_for, sample
 from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC, AdversarialFamily, AdversarialSettings
 from zoo.families.base import Roles
 from zoo.families.schedule import Batch, Logs, Phase, Turn
@@ -173,6 +174,9 @@ class LeakGANSettings(AdversarialSettings):
     worker_reward: Literal["token", "batch"] = (
         "token"  # the paper; the code gives every token the batch's mean
     )
+    cooled_tokens: NonNegativeInt = (
+        0  # the paper; the code draws 2 of each training sample at temperature 2/3
+    )
     mle_epochs: NonNegativeInt = 80
     mle_rate: PositiveFloat = 0.0015
     cycles: PositiveInt = 10  # pretraining alternates discriminator rounds and MLE this often
@@ -242,6 +246,14 @@ class LeakGAN(AdversarialFamily):
             return manager_loss + worker_loss, logs | {"reward": tf.reduce_mean(values[:, -1])}
 
         return minimize(objective, worker, manager)
+
+    def draw_for_training(self, count: int, noise: Noise) -> tf.Tensor:
+        """The released code draws the first tokens cooled, and so teaches the Worker to cool itself."""
+        if not self.settings.cooled_tokens:
+            return super().draw_for_training(count, noise)
+        cooled = sample(self.generator, count, noise.fork("cooled"), 2 / 3)
+        forced = tf.where(tf.range(cooled.shape[1]) < self.settings.cooled_tokens, cooled, FREE)
+        return decode(self.generator, noise.uniform(cooled.shape), forced=forced, lanes=lanes_for(count)).ids
 
     def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
         """The Worker predicts real words, and the Manager predicts how real text moves the features."""
