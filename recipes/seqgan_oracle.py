@@ -19,7 +19,7 @@ RECIPE = Recipe(
         "keep_best": False,
         "negatives": 1024,
         "critic_pretraining": 50,
-        "iterations": 20,  # the oracle's score is best about here, and worsens later
+        "iterations": 20,  # longer games can end worse than they began
         "generator_steps": 1,
         "generator_rate": 0.003,
         # The paper's: rewards are not centred, and the discriminator learns slowly.
