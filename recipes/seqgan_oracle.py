@@ -9,23 +9,24 @@ RECIPE = Recipe(
     seed=0,
     paper={},  # the family's defaults are this experiment's
     compact={
-        # Ours, tuned on validation NLL and the oracle's score of fresh samples.
-        "embedding": 64,
-        "hidden": 128,
+        # The paper's generator and game: rewards are not centred, and the discriminator learns slowly.
+        "embedding": 32,
+        "hidden": 32,
         "tied": False,
-        "dropout": 0.2,
-        "mle_rate": 0.01,
-        "mle_epochs": 18,
+        "dropout": 0.0,
+        "weight_decay": 0.0,
         "keep_best": False,
-        "negatives": 1024,
-        "critic_pretraining": 50,
-        "iterations": 20,  # longer games can end worse than they began
         "generator_steps": 1,
-        "generator_rate": 0.003,
-        # The paper's: rewards are not centred, and the discriminator learns slowly.
+        "generator_rate": 0.01,
         "baseline": False,
-        "rollouts": 16,
         "critic_rate": 1e-4,
+        # Ours: a shorter schedule, chosen on the oracle's score of fresh samples.
+        "mle_rate": 0.02,
+        "mle_epochs": 40,
+        "negatives": 1024,
+        "critic_pretraining": 100,
+        "rollouts": 4,
+        "iterations": 50,  # games of 200 can end worse than they began
     },
 )
 
