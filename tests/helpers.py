@@ -16,6 +16,7 @@ WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine",
 SHAPE = TextShape(vocabulary_size=9, max_length=7)
 
 needs_corpora = pytest.mark.skipif(not os.environ.get("ZOO_DATA"), reason="ZOO_DATA is not set")
+needs_hub = pytest.mark.skipif(not os.environ.get("ZOO_TEST_HUB"), reason="ZOO_TEST_HUB is not set")
 
 
 def counting_lines(count):
@@ -62,6 +63,33 @@ def every_sequence(shape):
         for row in itertools.product(words, repeat=n)
     ]
     return np.array([row + (END,) * (shape.max_length - len(row)) for row in rows], np.int32)
+
+
+def toy_encoder(folder, words):
+    """An encoder as the hub lays one out. A piece's vector is `tanh(half the embeddings so far)`."""
+    import onnx
+    import tokenizers
+
+    pieces = {piece: id_ for id_, piece in enumerate(["[UNK]", "[CLS]", *words])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(pieces, "[UNK]"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        "[CLS] $A", special_tokens=[("[CLS]", 1)]
+    )
+    tokenizer.enable_padding(length=128)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    table = np.random.default_rng(0).normal(size=(len(pieces), 16)).astype(np.float32)
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["" : 18]>
+        toy (int64[b, t] input_ids) => (float[b, t, 16] states) <int64 time = {1}> {
+            embedded = Gather(table, input_ids)
+            sums = CumSum(embedded, time)
+            states = Tanh(sums)
+        }""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(table / 2, "table"))
+    (folder / "onnx").mkdir()
+    onnx.save(model, folder / "onnx/model.onnx")
+    return table
 
 
 def python(*arguments, **environment):

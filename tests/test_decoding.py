@@ -4,9 +4,9 @@ import tensorflow as tf
 import textbook
 from helpers import every_sequence, random_ids, scramble, tiny, with_junk_after_the_end
 
-from zoo.data.vocabulary import END, UNKNOWN, TextShape
+from zoo.data.vocabulary import END, FREE, UNKNOWN, TextShape
 from zoo.decoding.choice import Controls, choose
-from zoo.decoding.loop import FREE, decode, sample
+from zoo.decoding.loop import decode, sample
 from zoo.decoding.rollouts import prefix_states, rollout_values
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise

@@ -6,7 +6,6 @@ import pytest
 from helpers import counts, python, scramble, tiny
 
 import zoo
-from zoo.evaluation.api import evaluate_model
 from zoo.families.registry import FAMILIES
 from zoo.files import read_arrays, write_arrays
 from zoo.models.scoring import at_self_bleu
@@ -59,14 +58,14 @@ def test_a_bad_request_is_refused(model, options, cause):
 
 def test_both_runtimes_give_the_runs_scores(model, seqgan_run, counting, tmp_path):
     (tmp_path / "held_out.txt").write_text("\n".join(map(" ".join, counting.validation.samples)))
-    scores = evaluate_model(model, tmp_path / "held_out.txt", n=200)
+    scores = zoo.evaluate(model, tmp_path / "held_out.txt", n=200)
     for name in ("bleu_4", "self_bleu_4", "nll", "perplexity"):
         assert scores[name] == pytest.approx(seqgan_run.results["scores"][name], abs=0.005)
 
 
 def test_unknown_held_out_words_are_counted_and_not_scored(seqgan_run, tmp_path):
     (tmp_path / "held_out.txt").write_text("one two zebra\n")
-    scores = evaluate_model(seqgan_run.model, tmp_path / "held_out.txt", n=5, temperature=0.5)
+    scores = zoo.evaluate(seqgan_run.model, tmp_path / "held_out.txt", n=5, temperature=0.5)
     assert scores["protocol"]["unscored_tokens"] == 1 / 4
     assert 0 < scores["nll"] < 10
     assert scores["nll_at_temperature"] != scores["nll"]
@@ -88,7 +87,7 @@ def test_a_default_temperature_is_found_for_a_self_bleu():
     family.fit(corpus.batches(32), verbose=0)
     for target in (0.15, 0.3):
         model = at_self_bleu(zoo.TextGenerator.of(family, corpus), target, 1000)
-        assert evaluate_model(model, n=1000, metrics=["self_bleu"])["self_bleu_5"] == pytest.approx(
+        assert zoo.evaluate(model, n=1000, metrics=["self_bleu"])["self_bleu_5"] == pytest.approx(
             target, abs=0.02
         )
 

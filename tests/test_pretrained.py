@@ -7,7 +7,6 @@ import pytest
 from helpers import needs_corpora
 
 import zoo
-from zoo.evaluation.api import evaluate_model
 from zoo.models.loading import pretrained
 
 every_model = pytest.mark.parametrize("name", pretrained())
@@ -29,7 +28,7 @@ def test_a_model_writes_the_samples_on_its_card(name):
 @needs_corpora
 @every_model
 def test_a_model_has_the_scores_on_its_card(name):
-    scores, promised = evaluate_model(name), card(name)["scores"]
+    scores, promised = zoo.evaluate(name), card(name)["scores"]
     for metric in [*ORDERS, "self_bleu_5", "unique", "copied", "nll"]:
         assert scores[metric] == pytest.approx(promised[metric], abs=0.002)
 

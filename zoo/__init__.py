@@ -12,6 +12,9 @@ from zoo.errors import ZooError
 if TYPE_CHECKING:
     from zoo import families
     from zoo.data.datasets import load_corpus
+    from zoo.evaluation.api import evaluate, evaluate_samples
+    from zoo.evaluation.comparison import compare
+    from zoo.evaluation.ratings import rating_sheet, score_ratings
     from zoo.models.generator import TextGenerator
     from zoo.models.loading import load
     from zoo.training.api import train
@@ -19,10 +22,27 @@ if TYPE_CHECKING:
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever the user's keras.json prefers
 
 __version__ = "0.1.0"
-__all__ = ["TextGenerator", "ZooError", "families", "load", "load_corpus", "train"]
+__all__ = [
+    "TextGenerator",
+    "ZooError",
+    "compare",
+    "evaluate",
+    "evaluate_samples",
+    "families",
+    "load",
+    "load_corpus",
+    "rating_sheet",
+    "score_ratings",
+    "train",
+]
 
 _HOMES = {
     "TextGenerator": "zoo.models.generator",
+    "compare": "zoo.evaluation.comparison",
+    "evaluate": "zoo.evaluation.api",
+    "evaluate_samples": "zoo.evaluation.api",
+    "rating_sheet": "zoo.evaluation.ratings",
+    "score_ratings": "zoo.evaluation.ratings",
     "load": "zoo.models.loading",
     "load_corpus": "zoo.data.datasets",
     "train": "zoo.training.api",

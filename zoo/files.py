@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+PathLike = str | os.PathLike[str]
+
 DRAFT_PREFIX = ".draft-"
 _ABOUT = "about.json"
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from zoo import __version__
-from zoo.cli import listing, training, using
+from zoo.cli import judging, listing, training, using
 from zoo.errors import ZooError
 from zoo.training.recipe import Recipe
 
@@ -20,7 +20,9 @@ def zoo() -> None:
     """Train, sample, score and export adversarial text generators."""
 
 
-for command in (listing.list_, training.train, training.recipe, using.generate, using.evaluate, using.export):
+for command in (listing.list_, training.train, training.recipe, using.generate, using.export):
+    zoo.add_command(command)
+for command in (judging.evaluate, judging.compare, judging.ratings):
     zoo.add_command(command)
 
 

@@ -1,4 +1,4 @@
-"""`zoo generate`, `zoo evaluate` and `zoo export`."""
+"""`zoo generate` and `zoo export`."""
 
 import json
 import sys
@@ -6,8 +6,6 @@ from typing import Any
 
 import click
 
-from zoo.cli.printing import print_json, print_scores
-from zoo.errors import ZooError
 from zoo.models.loading import load
 
 
@@ -33,40 +31,6 @@ def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
     else:
         sys.stdout.writelines(f"{text}\n" for text in texts)
     sys.stdout.flush()  # here, where click handles a closed pipe
-
-
-@click.command()
-@click.argument("model", required=False)
-@click.option("--samples", metavar="FILE", help="Score this file, one sample a line, in place of a model.")
-@click.option("--reference", metavar="NAME|FILE", help="Held-out real text.  [default: the model's data set]")
-@click.option("--training", metavar="FILE", help="The training text, to count copies of it.")
-@click.option("--metrics", metavar="A,B", help="Which metrics.  [default: all that apply]")
-@click.option("-n", type=int, help="How many samples to draw from a model.  [default: 10000]")
-@click.option("--seed", type=int, help="For the model's samples.  [default: 0]")
-@click.option("--temperature", type=float, help="For the model's samples.  [default: the model's]")
-@click.option("--tokenizer", metavar="word|char|smiles", help="For files.  [default: the model's, or word]")
-@click.option("--encoding", help="Of the files.  [default: utf-8]")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with the protocol.")
-def evaluate(
-    model: str | None, samples: str | None, metrics: str | None, as_json: bool, **options: Any
-) -> None:
-    """Score the quality and diversity of a MODEL, or of a file of samples."""
-    from zoo.evaluation.api import evaluate_model, evaluate_samples
-
-    given = {name: value for name, value in options.items() if value is not None}
-    names = [name.strip().replace("-", "_") for name in metrics.split(",")] if metrics else None
-    if model is not None and samples is None:
-        scores = evaluate_model(model, metrics=names, **given)
-    elif samples is not None and model is None:
-        if given.keys() & {"n", "seed", "temperature"}:
-            raise ZooError("-n, --seed and --temperature are for a MODEL; a file of samples is scored whole.")
-        scores = evaluate_samples(samples, metrics=names, **given)
-    else:
-        raise ZooError("Give either a MODEL or --samples FILE.")
-    if as_json:
-        print_json(scores)
-    else:
-        print_scores({"": scores})
 
 
 @click.command()

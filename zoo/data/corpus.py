@@ -68,6 +68,10 @@ def tokenize(lines: Sequence[str], tokenizer: Tokenizer, origin: str, cut: int |
     )
 
 
+def batches_for(rows: int, size: int) -> int:
+    return -(-rows // size)
+
+
 class Batches:
     """Shuffled batches as a function of the step. Each epoch is a fresh permutation of the rows,
     and its last batch is filled from its start, so that every batch has the same shape."""
@@ -75,7 +79,7 @@ class Batches:
     def __init__(self, arrays: Mapping[str, np.ndarray], size: int, seed: Sequence[int]) -> None:
         self.arrays, self.size, self.seed = arrays, size, seed
         self.rows = len(arrays["ids"])
-        self.per_epoch = -(-self.rows // size)
+        self.per_epoch = batches_for(self.rows, size)
         self._order = functools.lru_cache(1)(self._permutation)
 
     def _permutation(self, epoch: int) -> np.ndarray:
@@ -104,7 +108,13 @@ class Corpus:
 
     @classmethod
     def of(
-        cls, name: str, tokenizer: Tokenizer, data: Split, vocabulary: Vocabulary | None = None, **rest: Any
+        cls,
+        name: str,
+        tokenizer: Tokenizer,
+        data: Split,
+        vocabulary: Vocabulary | None = None,
+        shape: TextShape | None = None,
+        **rest: Any,
     ) -> Self:
         """Takes the validation samples out of `data`, the same ones whatever the run's seed."""
         if len(data) < 2:
@@ -116,7 +126,7 @@ class Corpus:
                 "Try --tokenizer char."
             )
         lengths = set(map(len, data.samples))
-        shape = TextShape(len(vocabulary), max(lengths), max(lengths) if len(lengths) == 1 else 1)
+        shape = shape or TextShape(len(vocabulary), max(lengths), max(lengths) if len(lengths) == 1 else 1)
         held_out = int(np.clip(len(data) * VALIDATION_SHARE, 1, MAX_VALIDATION))
         train, validation = hold_out(data, held_out)
         return cls(name, tokenizer, vocabulary, shape, train, validation, remarks=data.remarks, **rest)
@@ -136,7 +146,7 @@ class Corpus:
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
     def epoch_steps(self, batch_size: int) -> int:
-        return -(-len(self.train) // batch_size)
+        return batches_for(len(self.train), batch_size)
 
     def arrays(self, split: Split) -> dict[str, np.ndarray]:
         """`ids` `[n, max_length]`, with `label` `[n]` and `source` `[n, length]` if the data has them."""

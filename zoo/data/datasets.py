@@ -62,9 +62,13 @@ def load_corpus(
 def read_samples(path: Path, tokenizer: Tokenizer, encoding: str = "utf-8", cut: int | None = None) -> Split:
     if not path.exists():
         raise ZooError(f"There is no file {path}, and no data set of that name ({', '.join(DATASETS)}).")
+    refuse_table(path)
+    return tokenize(read_lines(path, encoding), tokenizer, str(path), cut)
+
+
+def refuse_table(path: Path) -> None:
     if path.suffix.lower() in _TABLES:
         raise ZooError(f"{path} is a table. Save its text column as a .txt file with one sample a line.")
-    return tokenize(read_lines(path, encoding), tokenizer, str(path), cut)
 
 
 def _scenes() -> Parts:

@@ -1,4 +1,4 @@
-"""Reading a text file with one sample a line."""
+"""Reading text files, whole or with one sample a line."""
 
 import codecs
 import unicodedata
@@ -14,10 +14,17 @@ _CONTROL = regex.compile(r"[\x00-\x08]")
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
     """Every line, stripped. Blank lines stay, so that an index is a line number."""
+    lines = [line.strip() for line in _LINE_END.split(read_text(path, encoding))]
+    if not any(lines):
+        raise ZooError(f"{path} is empty: it should hold one sample a line.")
+    return lines if lines[-1] else lines[:-1]
+
+
+def read_text(path: Path, encoding: str = "utf-8", errors: str = "strict") -> str:
     try:
         codecs.lookup(encoding)
         data = path.read_bytes()
-        text = data.decode(encoding)
+        text = data.decode(encoding, errors)
     except LookupError:
         raise ZooError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252, latin-1 or gbk.") from None
     except OSError as error:
@@ -35,9 +42,4 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
             "encoding, such as --encoding utf-16."
         )
     # Files joined end to end hold a byte-order mark at each seam. NFC gives an accented letter one spelling.
-    lines = [
-        line.strip() for line in _LINE_END.split(unicodedata.normalize("NFC", text.replace("\ufeff", "")))
-    ]
-    if not any(lines):
-        raise ZooError(f"{path} is empty: it should hold one sample a line.")
-    return lines if lines[-1] else lines[:-1]
+    return unicodedata.normalize("NFC", text.replace("\ufeff", ""))

@@ -12,6 +12,7 @@ import numpy as np
 END = 0  # ends a sample, pads what follows, and is a generator's first input
 UNKNOWN = 1  # a held-out token outside the vocabulary: read by networks, never written or scored
 RESERVED = 2
+FREE = -1  # in a prompt or among forced tokens: the generator chooses
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,15 @@ class Vocabulary:
     def __contains__(self, token: str) -> bool:
         return token in self._ids
 
+    def ids(self, tokens: Iterable[str]) -> list[int]:
+        return [self._ids.get(token, UNKNOWN) for token in tokens]
+
     def encode(self, samples: Sequence[Sequence[str]], length: int, padding: int = END) -> np.ndarray:
         """Ids `[len(samples), length]`; a longer sample is cut."""
         ids = np.full((len(samples), length), padding, np.int32)
         lengths = np.fromiter(map(len, samples), int, len(samples))
         tokens = itertools.chain.from_iterable(sample[:length] for sample in samples)
-        known = map(self._ids.get, tokens, itertools.repeat(UNKNOWN))
-        ids[np.arange(length) < lengths[:, None]] = np.fromiter(known, np.int32)
+        ids[np.arange(length) < lengths[:, None]] = self.ids(tokens)
         return ids
 
     def decode(self, ids: np.ndarray) -> list[list[str]]:

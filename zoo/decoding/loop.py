@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from zoo.data.vocabulary import END
+from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls, choose, pick
 from zoo.ops.noise import Noise
-from zoo.ops.sequences import Nest
+from zoo.ops.sequences import Nest, where_rows
 
-FREE = -1  # in `forced`: the generator chooses
 LANES = 256  # the most rows that run at once
 
 
@@ -85,7 +84,7 @@ def decode(
             going = tf.reshape(tf.where(~ended), [-1])
             return tf.nest.map_structure(lambda x: tf.gather(x, going), running), taken, written
         queue = tf.cumsum(tf.cast(ended, tf.int32))
-        return _replace(ended, begin(taken + queue - 1), running), taken + queue[-1], written
+        return where_rows(ended, begin(taken + queue - 1), running), taken + queue[-1], written
 
     first = tf.range(jobs if lanes is None else lanes)
     blank = Decoded(tf.zeros([jobs * length + 1], tf.int32), tf.zeros([jobs * length + 1]))
@@ -99,12 +98,6 @@ def decode(
     )
     shape = [uniform.shape[0] or -1, length]
     return Decoded(*(tf.reshape(buffer[:-1], shape) for buffer in written))
-
-
-def _replace(rows: tf.Tensor, new: Nest, old: Nest) -> Nest:
-    return tf.nest.map_structure(
-        lambda a, b: tf.where(tf.reshape(rows, [-1] + [1] * (a.shape.rank - 1)), a, b), new, old
-    )
 
 
 def lanes_for(jobs: int) -> int:

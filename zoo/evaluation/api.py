@@ -1,25 +1,26 @@
-"""What `zoo evaluate` does, as functions."""
+"""`zoo.evaluate` and `zoo.evaluate_samples`: every metric, for a model or for any text."""
 
-import dataclasses
-import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
-from zoo.data.catalog import DATASETS
-from zoo.data.datasets import load_corpus, read_samples
-from zoo.data.reading import read_lines
-from zoo.data.tokenizers import Tokenizer, get_tokenizer
+from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
-from zoo.metrics.scores import Reference, choose_metrics, score_texts
+from zoo.evaluation.classifier import CLASSIFIER_METRICS
+from zoo.evaluation.encoder import ENCODER_METRICS
+from zoo.evaluation.inputs import Lines, aligned, find_reference, reference_for, refuse_long
+from zoo.evaluation.language_model import LANGUAGE_METRICS
+from zoo.evaluation.word_vectors import VECTOR_METRICS
+from zoo.files import PathLike
+from zoo.metrics.alarms import alarms, mismatch
+from zoo.metrics.trial import Scores, Tagger, Trial, choose_metrics, run_metrics
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import load
-from zoo.models.scoring import score_model
+from zoo.models.scoring import MODEL_METRICS, score_model
 
-PathLike = str | os.PathLike[str]
+# In the order that they run: those that can fail on a user's input come before those that train for long.
+METRICS = {**MODEL_METRICS, **CLASSIFIER_METRICS, **ENCODER_METRICS, **VECTOR_METRICS, **LANGUAGE_METRICS}
 
 
-def evaluate_model(
+def evaluate(
     model: TextGenerator | PathLike,
     reference: PathLike | None = None,
     *,
@@ -28,65 +29,64 @@ def evaluate_model(
     n: int = 10_000,
     seed: int = 0,
     temperature: float | None = None,
+    tagger: Tagger | None = None,
+    encoder: str | None = None,
     tokenizer: str | None = None,
     encoding: str = "utf-8",
-) -> dict[str, Any]:
+) -> Scores:
     """Scores `n` samples of a model. The reference defaults to the named set that it was trained on."""
     if n < 1:
         raise ZooError(f"At least one sample is needed, not {n}.")
     generator = model if isinstance(model, TextGenerator) else load(model)
-    own = generator.header.tokenizer
-    if tokenizer not in (None, own.name):
-        raise ZooError(f"This model splits text by {own.name}, so it cannot be scored by {tokenizer}.")
-    against = find_reference(reference or generator.header.dataset, training, own, encoding)
-    if generator.header.dataset and against.training_name not in DATASETS and not training:
-        real = Reference.of(load_corpus(generator.header.dataset))  # what it could have copied from
-        against = dataclasses.replace(against, training_name=real.training_name, training=real.training)
-    return score_model(generator, against, n, metrics=metrics, temperature=temperature, seed=seed)
+    own = generator.header.tokenizer.name
+    if tokenizer not in (None, own):
+        raise ZooError(f"This model splits text by {own}, so it cannot be scored by {tokenizer}.")
+    trial = Trial(reference_for(generator, reference, training, encoding), tagger=tagger, encoder=encoder)
+    return score_model(
+        generator, trial, n, metrics=metrics, table=METRICS, temperature=temperature, seed=seed
+    )
 
 
 def evaluate_samples(
-    samples: PathLike | Sequence[str],
+    samples: Lines,
     reference: PathLike | None = None,
     *,
     training: PathLike | None = None,
     metrics: Sequence[str] | None = None,
+    labels: Lines | None = None,
+    sources: Lines | None = None,
+    training_labels: PathLike | None = None,
+    tagger: Tagger | None = None,
+    encoder: str | None = None,
     tokenizer: str | None = None,
     encoding: str = "utf-8",
-) -> dict[str, Any]:
-    """Scores a file of samples, whose blank lines are skipped and counted, or a list of them."""
-    notes = {}
-    if isinstance(samples, str | os.PathLike):
-        lines = read_lines(Path(samples), encoding)
-        samples = [line for line in lines if line]
-        notes["blank_lines_skipped"] = len(lines) - len(samples)
-    if not samples:
+) -> Scores:
+    """Scores a file of samples, whose blank lines are skipped and counted, or a list of them.
+
+    `labels` and `sources` go line for line with the samples.
+    """
+    columns, skipped = aligned({"samples": samples, "labels": labels, "sources": sources}, encoding)
+    if not columns[0]:
         raise ZooError("There are no samples to score.")
-    against = find_reference(reference, training, get_tokenizer(tokenizer) if tokenizer else None, encoding)
-    scores = score_texts(samples, against, choose_metrics(metrics, against, len(samples), model=False))
-    scores["protocol"] |= notes
-    return scores
+    split_by = get_tokenizer(tokenizer) if tokenizer else None
+    against = find_reference(reference, training, split_by, encoding, training_labels)
+    trial = Trial(against, columns[0], columns[1], columns[2], tagger, encoder)
+    trial.protocol["blank_lines_skipped"] = skipped
+    chosen = choose_metrics(METRICS, metrics, trial, len(trial.texts))
+    inspect_samples(trial, "The samples", insist=tokenizer is not None)
+    return run_metrics(chosen, trial)
 
 
-def find_reference(
-    held_out: PathLike | None, training: PathLike | None, tokenizer: Tokenizer | None, encoding: str
-) -> Reference:
-    """A named set brings its own training text. A held-out file stands for it, unless `training` is given."""
-    if isinstance(held_out, str) and held_out in DATASETS:
-        reference = Reference.of(load_corpus(held_out))
-        if tokenizer and tokenizer.name != reference.tokenizer.name:
+def inspect_samples(trial: Trial, what: str, insist: bool) -> None:
+    """Text from elsewhere may be split another way. That is refused, or warned of if the user insists."""
+    refuse_long(trial.samples)
+    if why := mismatch(trial):
+        fault = f"{what} seem to be tokenized unlike {trial.reference.name}: {why}."
+        if not insist:
+            name = trial.reference.tokenizer.name
             raise ZooError(
-                f"{held_out} is split by {reference.tokenizer.name}, but these samples by {tokenizer.name}."
+                f"{fault}\nGive them as plain text, or score them as they are with --tokenizer {name}."
             )
-    else:
-        reference = Reference(tokenizer or get_tokenizer("word"))
-        if held_out:
-            name, real = (
-                Path(held_out).name,
-                read_samples(Path(held_out), reference.tokenizer, encoding).samples,
-            )
-            reference = Reference(reference.tokenizer, name, real, name, real)
-    if training:
-        lines = read_samples(Path(training), reference.tokenizer, encoding).samples
-        reference = dataclasses.replace(reference, training_name=Path(training).name, training=lines)
-    return reference
+        trial.warn(fault)
+    for alarm in alarms(trial):
+        trial.warn(alarm)

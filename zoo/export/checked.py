@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.vocabulary import RESERVED
-from zoo.decoding.loop import FREE
+from zoo.data.vocabulary import FREE, RESERVED
 from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
 from zoo.export.header import Header

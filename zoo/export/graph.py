@@ -2,10 +2,10 @@
 
 import tensorflow as tf
 
-from zoo.data.vocabulary import END
+from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls
-from zoo.decoding.loop import FREE, decode
+from zoo.decoding.loop import decode
 
 
 def input_signature(cell: StepCell) -> list[tf.TensorSpec]:

@@ -9,9 +9,9 @@ import tensorflow as tf
 import tf2onnx
 from onnx import helper, numpy_helper
 
+from zoo.data.vocabulary import FREE
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls
-from zoo.decoding.loop import FREE
 from zoo.export.graph import from_noise, input_signature
 from zoo.export.header import METADATA_KEY, Header
 

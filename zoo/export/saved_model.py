@@ -7,10 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.data.tokenizers import Rewrites, Tokenizer
-from zoo.data.vocabulary import END, RESERVED, UNKNOWN
+from zoo.data.vocabulary import END, FREE, RESERVED, UNKNOWN
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls
-from zoo.decoding.loop import FREE
 from zoo.export.graph import from_noise, input_signature
 from zoo.export.header import Header
 

@@ -9,8 +9,8 @@ import keras
 import tensorflow as tf
 from pydantic.dataclasses import dataclass
 
-from zoo.data.vocabulary import END
-from zoo.decoding.loop import FREE, decode, lanes_for
+from zoo.data.vocabulary import END, FREE
+from zoo.decoding.loop import decode, lanes_for
 from zoo.families.base import Family
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, Settings, Share

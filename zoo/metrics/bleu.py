@@ -11,9 +11,14 @@ _EPSILON = 0.1  # the matches that an order with none is given
 
 def bleu(samples: Ngrams, references: Ngrams) -> dict[int, float]:
     """BLEU-n for each indexed order n. Both arguments come from one call of `index_ngrams`."""
+    return _means(sentence_bleu(samples, references))
+
+
+def sentence_bleu(samples: Ngrams, references: Ngrams) -> dict[int, np.ndarray]:
+    """Each sample's own score."""
     pairs = zip(samples.orders, references.orders, strict=True)
     ceilings = (_most_times(theirs)[ours.gram] for ours, theirs in pairs)
-    return _mean_scores(samples, ceilings, _closest_lengths(samples.lengths, references.lengths, False))
+    return _scores(samples, ceilings, _closest_lengths(samples.lengths, references.lengths, False))
 
 
 def self_bleu(samples: Ngrams) -> dict[int, float]:
@@ -27,7 +32,7 @@ def self_bleu(samples: Ngrams) -> dict[int, float]:
         return np.where(alone, runner_up[counts.gram], most)
 
     closest = _closest_lengths(samples.lengths, samples.lengths, True)
-    return _mean_scores(samples, map(in_others, samples.orders), closest)
+    return _means(_scores(samples, map(in_others, samples.orders), closest))
 
 
 def _most_times(counts: Counts) -> np.ndarray:
@@ -47,7 +52,11 @@ def _closest_lengths(lengths: np.ndarray, references: np.ndarray, leave_one_out:
     return theirs[distance.argmin(axis=1)][back]
 
 
-def _mean_scores(samples: Ngrams, ceilings: Iterable[np.ndarray], closest: np.ndarray) -> dict[int, float]:
+def _means(scores: dict[int, np.ndarray]) -> dict[int, float]:
+    return {order: float(values.mean()) for order, values in scores.items()}
+
+
+def _scores(samples: Ngrams, ceilings: Iterable[np.ndarray], closest: np.ndarray) -> dict[int, np.ndarray]:
     lengths = samples.lengths
     scale = np.exp(np.minimum(0, 1 - closest / np.maximum(lengths, 1)))  # the brevity penalty
     log_precisions, scores = np.zeros(len(lengths)), {}
@@ -56,5 +65,5 @@ def _mean_scores(samples: Ngrams, ceilings: Iterable[np.ndarray], closest: np.nd
         if order == 1:
             scale *= matches > 0
         log_precisions += np.log(np.maximum(matches, _EPSILON) / np.maximum(lengths - order + 1, 1))
-        scores[order] = float(np.mean(scale * np.exp(log_precisions / order)))
+        scores[order] = scale * np.exp(log_precisions / order)
     return scores

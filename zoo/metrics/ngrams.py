@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 Sentences = Sequence[Sequence[str]]
+Item = TypeVar("Item")
 
 
 class Counts(NamedTuple):
@@ -17,12 +18,33 @@ class Counts(NamedTuple):
     times: np.ndarray
     grams: int  # how many distinct n-grams all the indexed sets hold
 
+    def totals(self) -> np.ndarray:
+        """How often the whole set holds each n-gram."""
+        return np.bincount(self.gram, self.times, self.grams)
+
 
 class Ngrams(NamedTuple):
     """One set of sentences: their lengths, and their counts at orders 1, 2, ..."""
 
     lengths: np.ndarray
     orders: list[Counts]
+
+    def select(self, kept: np.ndarray) -> "Ngrams":
+        """The index of the sentences where `kept` is true."""
+        renumbered, orders = np.cumsum(kept) - 1, []
+        for gram, sentence, times, grams in self.orders:
+            rows = kept[sentence]
+            orders.append(Counts(gram[rows], renumbered[sentence[rows]], times[rows], grams))
+        return Ngrams(self.lengths[kept], orders)
+
+
+def spread(total: int, most: int) -> list[int]:
+    """At most `most` of `total` rows, in order: a random choice that never changes."""
+    return sorted(np.random.RandomState(0).permutation(total)[:most].tolist())
+
+
+def some(items: Sequence[Item], most: int) -> list[Item]:
+    return [items[row] for row in spread(len(items), most)]
 
 
 def index_ngrams(*sets: Sentences, highest: int = 5) -> list[Ngrams]:

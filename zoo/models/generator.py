@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from zoo.data.vocabulary import FREE
 from zoo.errors import ZooError
 from zoo.export.header import Header
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from zoo.export.onnx_session import OnnxSampler
 
 _BLOCK = 4096  # samples held in memory at once
-_NO_PROMPT = -1
 
 
 class TextGenerator:
@@ -110,7 +110,7 @@ class TextGenerator:
                 near = difflib.get_close_matches(stranger.lower(), vocabulary.tokens)
                 hint = f" The nearest are {', '.join(map(repr, near))}." if near else ""
                 raise ZooError(f"The prompt has {stranger!r}, which is not in the model's vocabulary.{hint}")
-        return vocabulary.encode(tokenized, limit, _NO_PROMPT)
+        return vocabulary.encode(tokenized, limit, FREE)
 
     def save(self, path: str | os.PathLike[str], *, int8: bool = False) -> None:
         """Writes one file that `zoo.load` opens. `int8` trades a little precision for a quarter the size."""
@@ -132,9 +132,14 @@ class TextGenerator:
 
         export(sampler, self.header, target, format)
 
+    @property
+    def cell(self) -> Any:
+        """The Keras generator, or None for an ONNX file."""
+        return getattr(self.sampler, "cell", None)
+
     def in_keras(self, purpose: str) -> Any:
         """The `CellSampler`, for what an ONNX file cannot do."""
-        if not hasattr(self.sampler, "cell"):
+        if self.cell is None:
             raise ZooError(
                 f"An ONNX file cannot be {purpose}. Use the run folder or model that it came from."
             )

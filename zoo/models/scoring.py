@@ -1,44 +1,124 @@
-"""Scoring a model: its samples, its likelihood of held-out text, and its default temperature."""
+"""Scoring a model: its samples, its likelihood of text, and its default temperature."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from zoo.data.vocabulary import END, UNKNOWN
-from zoo.metrics.ngrams import Sentences
-from zoo.metrics.scores import Reference, choose_metrics, likelihood_scores, score_texts
+from zoo.errors import ZooError
+from zoo.metrics.alarms import alarms
+from zoo.metrics.bleu import self_bleu
+from zoo.metrics.ngrams import Sentences, index_ngrams, some
+from zoo.metrics.text import TEXT_METRICS
+from zoo.metrics.trial import (
+    REFERENCES,
+    TRAINING,
+    Metric,
+    Metrics,
+    Need,
+    Reference,
+    Scores,
+    Trial,
+    choose_metrics,
+    run_metrics,
+)
 from zoo.models.generator import TextGenerator
 
 _SEARCH_SEED = 1  # not the seed that is scored
 _SEARCH_RANGE = (0.3, 2.0)
+_PADDED_LINES = 10_000
+
+
+def likelihood_scores(log_probs: np.ndarray, scored: np.ndarray) -> dict[str, float]:
+    """NLL in nats per `scored` token, and perplexity."""
+    if not scored.any():
+        raise ZooError("No token of the references is in the model's vocabulary, so they have no likelihood.")
+    nll = -float(log_probs[scored].mean(dtype=np.float64))
+    return {"nll": nll, "perplexity": math.exp(min(nll, 700))}
+
+
+def _held_out(trial: Trial) -> dict[str, float]:
+    model, lines = trial.model, trial.reference.held_out
+    ids, scored, live = _encode(model, lines)
+    scores = likelihood_scores(model.sampler.log_probs(ids), scored)
+    if trial.temperature not in (0, 1) and model.cell is not None:
+        cooled = model.sampler.log_probs(ids, trial.temperature)
+        scores["nll_at_temperature"] = likelihood_scores(cooled, scored)["nll"]
+    trial.protocol["unscored_tokens"] = unscored = 1 - int(scored.sum()) / int(live.sum())
+    trial.protocol["cut_references"] = sum(len(tokens) > ids.shape[1] for tokens in lines)
+    if unscored > 0.2:
+        trial.warn(f"{unscored:.0%} of the references' tokens are new to the model, and nll leaves them out.")
+    return scores
+
+
+def _padded(trial: Trial, lines: Sentences, *temperature: float) -> float:
+    """Padding is certain once a sample has ended, so it adds positions and no loss."""
+    ids, scored, _ = _encode(trial.model, some(lines, _PADDED_LINES))
+    trial.protocol["padded_length"] = ids.shape[1]
+    return -float(trial.model.sampler.log_probs(ids, *temperature)[scored].sum(dtype=np.float64)) / ids.size
+
+
+def _entropy(trial: Trial) -> dict[str, float]:
+    own = list(map(trial.reference.tokenizer.split, trial.texts))
+    cooling = () if trial.temperature == 1 else (trial.temperature,)
+    return {"nll_div": _padded(trial, own, *cooling)}
+
+
+_LIKELIHOOD = [
+    Need(lambda trial: trial.model, "a model, not a file of samples: give MODEL"),
+    Need(
+        lambda trial: trial.model and "likelihood" in trial.model.header.abilities,
+        "a likelihood, and this model has none: it writes from a latent code. Try lm_score",
+    ),
+]
+_TEMPERED = Need(
+    lambda trial: trial.temperature == 1 or (trial.temperature > 0 and trial.model.cell is not None),
+    "a temperature above 0, and of 1 for an ONNX file",
+)
+MODEL_METRICS = {
+    **TEXT_METRICS,
+    "nll": Metric(
+        _held_out,
+        "nats per held-out token: the end counts; padding and unknown tokens do not",
+        [*_LIKELIHOOD, REFERENCES],
+        "likelihood",
+        default=True,
+    ),
+    "nll_gen": Metric(
+        lambda trial: {"nll_gen": _padded(trial, trial.reference.training)},
+        f"the papers' form: nats per padded position of at most {_PADDED_LINES:,} training lines",
+        [*_LIKELIHOOD, TRAINING],
+        "likelihood",
+    ),
+    "nll_div": Metric(
+        _entropy,
+        f"nats per padded position of at most {_PADDED_LINES:,} own samples, at their temperature",
+        [*_LIKELIHOOD, _TEMPERED],
+        "likelihood",
+    ),
+}
 
 
 def score_model(
     model: TextGenerator,
-    reference: Reference,
+    trial: Trial,
     samples: int = 10_000,
     *,
     metrics: Sequence[str] | None = None,
+    table: Metrics = MODEL_METRICS,
     temperature: float | None = None,
     seed: int = 0,
-) -> dict[str, Any]:
-    """Quality and diversity from one draw at one temperature, with held-out likelihood beside them."""
-    metrics = choose_metrics(metrics, reference, samples, "likelihood" in model.header.abilities)
-    temperature = model.header.temperature if temperature is None else temperature
-    scores = score_texts(model.generate(samples, temperature=temperature, seed=seed), reference, metrics)
-    protocol = scores.pop("protocol") | {"temperature": temperature, "seed": seed}
-    if "nll" in metrics:
-        ids, scored, live = _encode(model, reference.held_out)
-        scores |= likelihood_scores(model.sampler.log_probs(ids), scored)
-        if temperature not in (0, 1) and hasattr(model.sampler, "cell"):
-            cooled = model.in_keras("cooled").log_probs(ids, temperature)
-            scores["nll_at_temperature"] = likelihood_scores(cooled, scored)["nll"]
-        protocol["nll"] = "nats per held-out token: the end counts; padding and unknown tokens do not"
-        protocol["unscored_tokens"] = 1 - int(scored.sum()) / int(live.sum())
-        protocol["cut_references"] = sum(len(tokens) > ids.shape[1] for tokens in reference.held_out)
-    return scores | {"protocol": protocol}
+) -> Scores:
+    """Quality and diversity from one draw at one temperature. The samples are left in `trial`."""
+    trial.model, trial.temperature = model, model.header.temperature if temperature is None else temperature
+    chosen = choose_metrics(table, metrics, trial, samples)
+    trial.texts = model.generate(samples, temperature=trial.temperature, seed=seed)
+    trial.protocol |= {"temperature": trial.temperature, "seed": seed}
+    for alarm in alarms(trial):
+        trial.warn(alarm)
+    return run_metrics(chosen, trial)
 
 
 def held_out_nll(model: TextGenerator, sentences: Sentences) -> float:
@@ -65,7 +145,7 @@ def at_self_bleu(model: TextGenerator, target: float, samples: int) -> TextGener
 
     def miss(temperature: float) -> float:
         texts = model.generate(samples, temperature=temperature, seed=_SEARCH_SEED)
-        return score_texts(texts, reference, ["self_bleu"])["self_bleu_5"] - target
+        return self_bleu(*index_ngrams(reference.split(texts)))[5] - target
 
     misses = {temperature: miss(temperature) for temperature in (1.0, 0.9)}
     for _ in range(4):

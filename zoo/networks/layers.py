@@ -46,9 +46,7 @@ class LSTM(keras.layers.Layer):
 
     def unroll(self, inputs: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
         """Hidden states `[batch, time, units]` from the zero state. Only the `live` ones mean anything."""
-        recurrent_kernel = tf.convert_to_tensor(
-            self.recurrent_kernel
-        )  # read in the loop, it is saved at each step
+        recurrent_kernel = tf.convert_to_tensor(self.recurrent_kernel)  # or each step would save a copy
 
         def step(state: tuple[tf.Tensor, tf.Tensor], gates: tf.Tensor, _: tf.Tensor) -> tuple[Any, tf.Tensor]:
             state = _recur(state, gates, recurrent_kernel)

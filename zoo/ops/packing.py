@@ -9,6 +9,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from zoo.ops.sequences import where_rows
+
 CHUNK = 288
 
 
@@ -17,9 +19,8 @@ def pack(live: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.Tensor]:
     rows = live.shape[0]
     ranks = tf.cumsum(tf.cast(live, tf.int32))
     slots = tf.where(live, ranks - 1, size)
-    return tf.tensor_scatter_nd_update(tf.fill([size + 1], rows), slots[:, None], tf.range(rows))[:-1], ranks[
-        -1
-    ]
+    order = tf.tensor_scatter_nd_update(tf.fill([size + 1], rows), slots[:, None], tf.range(rows))
+    return order[:-1], ranks[-1]
 
 
 def map_live(
@@ -43,7 +44,7 @@ def map_live(
         work = _Rows(function, tensors, len(inputs), live, chunk)
 
         def write(result: tf.Tensor, rows: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-            return tf.tensor_scatter_nd_add(result, rows[:, None], _keep(work.outputs(rows), real))
+            return tf.tensor_scatter_nd_add(result, rows[:, None], where_rows(real, work.outputs(rows), 0.0))
 
         def gradient(upstream: tf.Tensor, variables: Sequence[Any] = ()) -> Any:
             def outputs(rows: tf.Tensor, *given: tf.Tensor) -> tf.Tensor:
@@ -75,10 +76,7 @@ def max_live(
         work = _Rows(function, tensors, len(inputs), live, CHUNK)
 
         def compete(leaders: tuple[tf.Tensor, tf.Tensor], rows: tf.Tensor, _: tf.Tensor) -> Any:
-            outputs, owners = (
-                work.outputs(rows),
-                rows // length,
-            )  # the filling repeats a row, which is harmless
+            outputs, owners = work.outputs(rows), rows // length  # the filling's repeats are harmless
             best = tf.tensor_scatter_nd_max(leaders[0], owners[:, None], outputs)
             claims = tf.where(outputs >= tf.gather(best, owners), rows[:, None], -1)
             return best, tf.tensor_scatter_nd_max(leaders[1], owners[:, None], claims)  # rows only rise
@@ -148,7 +146,7 @@ class _Rows:
             with tf.GradientTape(watch_accessed_variables=False) as tape:
                 tape.watch(sources)
                 output = outputs(rows, *given)
-            parts = tape.gradient(output, sources, _keep(upstream(rows), real), "zero")
+            parts = tape.gradient(output, sources, where_rows(real, upstream(rows), 0.0), "zero")
             return {
                 at: tf.tensor_scatter_nd_add(sums[at], rows[:, None], part)
                 if at < self.columns
@@ -166,7 +164,3 @@ class _Rows:
 def _flatten(inputs: Sequence[tf.Tensor], live: tf.Tensor, weights: Sequence[tf.Tensor]) -> list[tf.Tensor]:
     columns = [tf.reshape(x, [live.shape.num_elements(), *x.shape[live.shape.rank :]]) for x in inputs]
     return [*columns, *map(tf.convert_to_tensor, weights)]
-
-
-def _keep(values: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-    return tf.where(tf.reshape(real, [-1] + [1] * (values.shape.rank - 1)), values, 0.0)

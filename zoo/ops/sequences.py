@@ -28,6 +28,13 @@ def shift_right(values: tf.Tensor, steps: int = 1) -> tf.Tensor:
     return tf.pad(values, padding)[:, : values.shape[1]]
 
 
+def where_rows(rows: tf.Tensor, chosen: Nest, others: Nest) -> Nest:
+    """Each row from `chosen` where `rows` `[batch]` is true, and from `others` where it is not."""
+    return tf.nest.map_structure(
+        lambda a, b: tf.where(tf.reshape(rows, [-1] + [1] * (a.shape.rank - 1)), a, b), chosen, others
+    )
+
+
 def scan(
     step: Callable[[Nest, tf.Tensor, tf.Tensor], tuple[Nest, Nest]],
     state: Nest,

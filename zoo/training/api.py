@@ -13,15 +13,13 @@ from zoo.data.corpus import Corpus
 from zoo.data.datasets import load_corpus
 from zoo.errors import ZooError
 from zoo.families.registry import family_entry, get_family
-from zoo.files import write_json
+from zoo.files import PathLike, write_json
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load
 from zoo.models.storage import named_weights
 from zoo.training.display import Display, duration
 from zoo.training.folder import RunFolder
 from zoo.training.recipe import check_preset
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,9 +61,7 @@ def train(
         data = load_corpus(data, tokenizer=tokenizer, encoding=encoding, max_length=max_length)
     changes = ({"mle_epochs": 0} if init and adversarial else {}) | (settings or {})
     kind = get_family(family)
-    chosen = dataclasses.asdict(
-        kind.settings_for(preset, changes)
-    )  # refuses bad names before anything is built
+    chosen = dataclasses.asdict(kind.settings_for(preset, changes))
     model = kind(data.shape, seed=seed, **chosen)
     if init:
         start_from(load(init), model, data)

@@ -1,12 +1,14 @@
 """After training: choose the temperature, score before and after the game, store and export."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from zoo.data.corpus import Corpus
+from zoo.data.vocabulary import FREE
 from zoo.files import write_text
-from zoo.metrics.scores import Reference
+from zoo.metrics.trial import Reference, Trial
 from zoo.models.generator import TextGenerator
 from zoo.models.scoring import at_self_bleu, score_model
 from zoo.ops.compiling import compiled
@@ -22,24 +24,24 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
     settings, reference = family.settings, Reference.of(corpus)
     display.say(f"Scoring {settings.samples:,} samples against {reference.name}.")
 
-    def settle(trained: Any) -> tuple[TextGenerator, dict[str, Any]]:
-        model = TextGenerator.of(trained, corpus)
+    def settle(trained: Any) -> tuple[TextGenerator, dict[str, Any], Sequence[str]]:
+        model, trial = TextGenerator.of(trained, corpus), Trial(reference)
         if settings.self_bleu:
             model = at_self_bleu(model, settings.self_bleu, settings.samples)
-        results = {"scores": score_model(model, reference, settings.samples)}
+        results = {"scores": score_model(model, trial, settings.samples)}
         if model.header.temperature != 1:
             results["scores_at_temperature_1"] = score_model(
-                model, reference, settings.samples, temperature=1.0
+                model, Trial(reference), settings.samples, temperature=1.0
             )
-        return model, results
+        return model, results, trial.texts
 
-    model, results = settle(family)
+    model, results, texts = settle(family)
     model.save(folder.model)
-    write_text(folder.samples, "".join(f"{text}\n" for text in model.stream(settings.samples, seed=0)))
+    write_text(folder.samples, "".join(f"{text}\n" for text in texts))
     if start:
         earlier = type(family).from_config(family.get_config())
         restore(earlier, start)
-        before, results["before"] = settle(earlier)
+        before, results["before"], _ = settle(earlier)
         before.save(folder.before)
         results["movement"] = movement(before, model, compiled(earlier.discriminator.score), settings.samples)
 
@@ -56,7 +58,7 @@ def movement(before: TextGenerator, after: TextGenerator, critic: Any, samples: 
     Both are estimates from samples at temperature 1, each with its standard error.
     """
     shape = (-(-samples // _BLOCK) * _BLOCK, after.header.shape.max_length)
-    noise, free = np.random.default_rng(0).random(shape, np.float32), np.full(shape, -1, np.int32)
+    noise, free = np.random.default_rng(0).random(shape, np.float32), np.full(shape, FREE, np.int32)
     old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0) for model in (before, after))
     log_ratios = (after.sampler.log_probs(new) - before.sampler.log_probs(new)).sum(axis=1)
     old_scores, new_scores = (

@@ -3,9 +3,10 @@
 import statistics
 
 from zoo.data.corpus import Corpus
+from zoo.metrics.alarms import collapsed
 from zoo.metrics.bleu import bleu, self_bleu
 from zoo.metrics.ngrams import index_ngrams
-from zoo.metrics.scores import unique_share
+from zoo.metrics.text import unique_share
 from zoo.models.generator import TextGenerator
 from zoo.models.scoring import held_out_nll
 
@@ -15,8 +16,6 @@ MOST_SAMPLES = 1000
 class Monitor:
     def __init__(self, model: TextGenerator, corpus: Corpus, samples: int) -> None:
         self.model, self.corpus, self.samples = model, corpus, min(samples, MOST_SAMPLES)
-        stride = max(1, len(corpus.train) // self.samples)
-        self.real_lines = corpus.train.samples[::stride][: self.samples]
 
     def look(self) -> tuple[dict[str, float], list[str]]:
         """Scores and samples at temperature 1. The seed is fixed, so what changes is the model."""
@@ -35,6 +34,4 @@ class Monitor:
         return scores | (self.corpus.judge.judge(samples) if self.corpus.judge else {}), texts
 
     def collapsed(self, texts: list[str]) -> bool:
-        """Whether samples are under half as varied as the same number of training lines."""
-        count = len(self.real_lines)
-        return len(set(texts[:count])) / count < unique_share(self.real_lines) / 2
+        return collapsed(texts, self.corpus.train.samples)

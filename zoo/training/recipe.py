@@ -39,10 +39,10 @@ class Recipe:
         preset = preset or ("paper" if gpus() else "compact")
         check_preset(preset)
         options = {"data": self.data, "seed": self.seed, **options}
-        if (
-            options["data"] == self.data
-        ):  # apart from the folder of `zoo train` with the family's own settings
-            options.setdefault("out", f"runs/{self.family}_{self.data}-{preset}-{options['seed']}")
+        if options["data"] == self.data:  # apart from the folder that `zoo train` would use
+            options.setdefault(
+                "out", f"runs/{recipe_name(self.family, self.data)}-{preset}-{options['seed']}"
+            )
         given = dict(settings or {})
         overruled = {
             "mle_epochs": options.get("init"),
@@ -51,6 +51,10 @@ class Recipe:
         }
         own = {name: value for name, value in getattr(self, preset).items() if not overruled.get(name)}
         return train(self.family, preset=preset, settings=own | given, **options)
+
+
+def recipe_name(family: str, data: str) -> str:
+    return f"{family}_{data}".replace("-", "_")
 
 
 def recipe_names() -> list[str]:

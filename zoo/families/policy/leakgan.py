@@ -22,9 +22,9 @@ import tensorflow as tf
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from zoo.data.vocabulary import END
+from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import StepCell
-from zoo.decoding.loop import FREE, decode, lanes_for, sample
+from zoo.decoding.loop import decode, lanes_for, sample
 from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC, AdversarialFamily, AdversarialSettings
 from zoo.families.base import Roles
 from zoo.families.schedule import Batch, Logs, Phase, Turn
@@ -84,6 +84,7 @@ class LeakGenerator(StepCell):
     """The Manager, the Worker and the discriminator's feature extractor, which sampling needs too."""
 
     kind = "leakgan"
+    abilities = StepCell.abilities | {"prefix_features"}
 
     def __init__(
         self,
@@ -136,10 +137,14 @@ class LeakGenerator(StepCell):
     def log_probs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         return self.trace(ids, noise).log_probs
 
+    def prefix_features(self, ids: tf.Tensor) -> tf.Tensor:
+        """The discriminator's view of the first 0, 1, ... tokens: `[batch, time + 1, features]`."""
+        return self.leak.of_prefixes(ids)
+
     def trace(self, ids: tf.Tensor, noise: Noise | None = None) -> Trace:
         """Teacher forcing. No gradient passes from the Worker to the Manager, or from either to the CNN."""
         live = live_mask(ids)
-        features = tf.stop_gradient(self.leak.of_prefixes(ids))
+        features = tf.stop_gradient(self.prefix_features(ids))
         goals = self.manager.unroll(features[:, :-1], live)
         embedded = tf.matmul(tf.stop_gradient(goals), self.psi)
         recent = tf.add_n([shift_right(embedded, lag) for lag in range(self.horizon)])

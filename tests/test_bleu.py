@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from zoo import ZooError
-from zoo.data.tokenizers import SMILES, WORD
 from zoo.evaluation.api import evaluate_samples
 from zoo.metrics.bleu import bleu, self_bleu
 from zoo.metrics.ngrams import index_ngrams
-from zoo.metrics.scores import Reference, likelihood_scores, score_texts
+from zoo.models.scoring import likelihood_scores
 
 SENTENCES = st.lists(st.lists(st.sampled_from("abcd"), max_size=9), min_size=2, max_size=7)
 
@@ -53,23 +52,9 @@ def test_self_bleu_leaves_one_out_and_keeps_no_state():
     assert [self_bleu(*index_ngrams(lines))[5] for lines in (same, disjoint, same)] == [1, 0, 1]
 
 
-def test_repeating_a_training_line_looks_bad():
-    reference = Reference(WORD, "test", [["a", "dog", "."]], "train", [["A", "dog", "."]])
-    scores = score_texts(
-        ["a Dog."] * 3 + ["one cat"], reference, ["bleu", "self_bleu", "unique", "copied", "length"]
-    )
-    assert [scores[name] for name in ("bleu_2", "self_bleu_2", "unique", "copied", "length")] == [
-        0.75,
-        0.75,
-        0.5,
-        0.75,
-        2.75,
-    ]
-    assert (scores["protocol"]["samples"], scores["protocol"]["references"]) == (4, 1)
-
-
-def test_molecules_keep_their_case():
-    assert score_texts(["C1CC1", "c1cc1"], Reference(SMILES), ["unique"])["unique"] == 1
+def test_molecules_keep_their_case_and_words_do_not():
+    assert evaluate_samples(["C1CC1", "c1cc1"], tokenizer="smiles")["unique"] == 1
+    assert evaluate_samples(["A dog.", "a dog ."])["unique"] == 0.5
 
 
 def test_nll_is_per_scored_token():

@@ -1,0 +1,84 @@
+"""The models and files of samples that a user sets side by side, and the real text that they share."""
+
+import dataclasses
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from zoo.data.tokenizers import get_tokenizer
+from zoo.errors import ZooError
+from zoo.evaluation.inputs import aligned, find_reference, reference_for
+from zoo.files import PathLike
+from zoo.metrics.ngrams import some
+from zoo.metrics.trial import Reference
+from zoo.models.generator import TextGenerator
+from zoo.models.loading import find, load, pretrained
+
+Entrant = TextGenerator | PathLike
+
+
+@dataclasses.dataclass
+class Contestant:
+    name: str
+    model: TextGenerator | None = None
+    lines: Sequence[str] = ()  # of a file of samples
+    log: Path | None = None  # of a model's training
+
+    def draw(self, count: int, seed: int, temperature: float | None = None) -> list[str]:
+        if self.model is None:
+            return some(self.lines, count)
+        return self.model.generate(count, seed=seed, temperature=temperature)
+
+
+def gather(entrants: Sequence[Entrant], encoding: str) -> list[Contestant]:
+    """A file that is not `.npz` or `.onnx` is taken for samples. Names are made distinct."""
+    if isinstance(entrants, str | os.PathLike) or not entrants:
+        raise ZooError("Give a list of at least one model or file of samples.")
+    found = [_contestant(entrant, encoding) for entrant in entrants]
+    shared, used = Counter(each.name for each in found), Counter[str]()
+    for each in found:
+        used[each.name] += 1
+        if shared[each.name] > 1:
+            each.name += f" ({used[each.name]})"
+    return found
+
+
+def _contestant(entrant: Entrant, encoding: str) -> Contestant:
+    if isinstance(entrant, TextGenerator):
+        return Contestant(entrant.header.family, entrant)
+    path = Path(entrant)
+    name = path.resolve().name  # never a whole path: pages and sheets get passed around
+    if entrant not in pretrained() and path.is_file() and path.suffix.lower() not in (".npz", ".onnx"):
+        (lines,), _ = aligned({"samples": path}, encoding)
+        return Contestant(name, lines=lines)
+    file = find(entrant)
+    log = file.with_name("log.jsonl")
+    if file.stem != "model" or not log.exists():
+        return Contestant(name, load(entrant))
+    return Contestant(file.resolve().parent.name, load(entrant), log=log)
+
+
+def shared_reference(
+    contestants: Sequence[Contestant],
+    held_out: PathLike | None,
+    training: PathLike | None,
+    tokenizer: str | None,
+    encoding: str,
+) -> Reference:
+    """By default the named set that all the models were trained on."""
+    models = {each.name: each.model for each in contestants if each.model}
+    splits = {name: model.header.tokenizer.name for name, model in models.items()}
+    splits |= {"--tokenizer": tokenizer} if tokenizer else {}
+    if len({*splits.values()}) > 1:
+        told = ", ".join(f"{name} by {split}" for name, split in splits.items())
+        raise ZooError(f"Scores compare only under one tokenizer, but these split text differently: {told}.")
+    datasets = {model.header.dataset for model in models.values()}
+    if not held_out and (len(datasets) != 1 or None in datasets):
+        raise ZooError(
+            "These do not share a named data set. Give held-out text with --reference NAME or FILE."
+        )
+    if len(datasets) == 1:
+        return reference_for(next(iter(models.values())), held_out, training, encoding)
+    split_by = get_tokenizer(next(iter(splits.values()))) if splits else None
+    return find_reference(held_out, training, split_by, encoding)
