@@ -8,15 +8,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from record import row_of
+from tables import markdown
+
 import zoo
-from zoo.families.registry import get_family
 from zoo.files import write_json, write_text
-from zoo.metrics.scores import Reference
+from zoo.metrics.trial import Reference, Trial
 from zoo.models.loading import MODEL_FILE
 from zoo.models.scoring import score_model
 from zoo.training.display import duration
 from zoo.training.folder import RunFolder
-from zoo.training.recipe import get_recipe
 
 EXPORTED = Path(__file__).resolve().parent.parent / "exported"
 ROWS = {
@@ -60,9 +61,8 @@ samples {start_critic_before:.3f} before and {start_critic_after:.3f} after; the
 def ship(run: RunFolder) -> Path:
     results, settings = (json.loads(path.read_bytes()) for path in (run.metrics, run.settings))
     family, corpus = results["family"], zoo.load_corpus(results["data"])
-    recipe = get_recipe(f"{family}_{corpus.name}")
-    intended = get_family(family).settings_for("compact", recipe.compact)
-    if intended.changed(settings["settings"]) != intended or settings["init_checksum"]:
+    row = row_of(run)
+    if row["changes"] or row["preset"] != "compact":
         sys.exit(
             f"{run.path} was not made by its recipe's compact preset, so its card would not reproduce it."
         )
@@ -71,18 +71,32 @@ def ship(run: RunFolder) -> Path:
     stored = zoo.load(folder)
     card = {
         "name": folder.name,
-        "command": "python recipes/{family}_{data}.py --preset {preset} --seed {seed}".format(**results),
+        "command": "python recipes/{recipe}.py --preset {preset} --seed {seed}".format(**row),
         "terms": corpus.terms,
         **results,
         "scores_in_float32": results["scores"],
-        "scores": score_model(stored, Reference.of(corpus)),
+        "scores": score_model(stored, Trial(Reference.of(corpus))),
         "samples": stored.generate(8, seed=0),
         "settings": settings["settings"],
         "versions": settings["versions"],
     }
     write_json(folder / "card.json", card)
+    write_text(folder / run.log.name, thinned(run.log))
     write_text(folder / "README.md", describe(card))
     return folder
+
+
+def thinned(log: Path) -> str:
+    """The rounds with a look at the samples, and about a hundred others of each phase, for `zoo compare`."""
+    entries = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
+    rounds = {entry["phase"]: entry["round"] for entry in entries}
+    kept = [
+        {name: round(value, 4) if isinstance(value, float) else value for name, value in entry.items()}
+        for entry in entries
+        if "unique" in entry
+        or (rounds[entry["phase"]] - entry["round"]) % -(-rounds[entry["phase"]] // 100) == 0
+    ]
+    return "".join(f"{json.dumps(entry)}\n" for entry in kept)
 
 
 def describe(card: dict[str, Any]) -> str:
@@ -110,12 +124,10 @@ def table(card: dict[str, Any]) -> str:
         if "scores_at_temperature_1" in stage:
             columns[f"{heading}, at 1"] = stage["scores_at_temperature_1"]
     rows = [
-        ["", *columns],
-        ["---"] * (len(columns) + 1),
         ["Temperature", *(f"{scores['protocol']['temperature']:.3f}" for scores in columns.values())],
         *([label, *(f"{scores[name]:.3f}" for scores in columns.values())] for name, label in ROWS.items()),
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(["", *columns], rows).rstrip()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,125 @@
+"""Writes the docs' tables of results, and the README's figure, from `exported/results.json`.
+
+    python tools/tables.py
+
+A page asks for a table with a pair of comments, and all between them is replaced:
+
+    <!-- runs recipes=*_oracle columns=oracle_nll,nll -->    recipes' runs, before and after their game
+    <!-- pretrained data=coco columns=bleu_5,gap -->         shipped models, real text and published points
+    <!-- end -->
+"""
+
+import fnmatch
+import hashlib
+import json
+import re
+import statistics
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from zoo.evaluation import figures
+from zoo.evaluation.published import PAPERS
+from zoo.files import write_text
+
+ROOT = Path(__file__).resolve().parent.parent
+RESULTS = ROOT / "exported" / "results.json"
+FIGURE = ROOT / "docs" / "quality-diversity.svg"
+_BLOCK = re.compile(r"(<!-- (runs|pretrained) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_HEADINGS = {
+    "gap": "Over the MLE curve",
+    "nll": "Held-out NLL",
+    "oracle_nll": "Oracle NLL",
+    "valid_distinct": "Valid and distinct",
+}
+
+Results = dict[str, Any]
+
+
+def heading(name: str) -> str:
+    for old, new in {"self_bleu_": "Self-BLEU-", "bleu_": "BLEU-", "ms_jaccard_": "MS-Jaccard-"}.items():
+        name = name.replace(old, new)
+    return _HEADINGS.get(name, name[0].upper() + name[1:])
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
+
+
+def cells(seeds: Sequence[dict[str, Any]], names: Sequence[str]) -> list[str]:
+    """The mean of each score, and its standard deviation where there are several seeds."""
+
+    def cell(values: list[float]) -> str:
+        spread = f" ± {statistics.stdev(values):.3f}" if len(values) > 1 else ""
+        return f"{statistics.fmean(values):.3f}{spread}" if values else ""
+
+    return [cell([scores[name] for scores in seeds if scores.get(name) is not None]) for name in names]
+
+
+def runs(results: Results, recipes: str, columns: str, at: str = "scores") -> str:
+    names, rows = columns.split(","), []
+    for pattern in recipes.split(","):
+        groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
+        for run in results["runs"]:
+            if fnmatch.fnmatch(run["recipe"], pattern) and run["preset"] == "compact":
+                changes = [f"`{key}={value}`" for key, value in run["changes"].items() if key != "init"]
+                groups.setdefault((run["recipe"], " ".join(changes)), []).append(run)
+        if not groups:
+            raise ValueError(f"No run of {pattern} is recorded.")
+        for (recipe, changes_), own in sorted(groups.items()):
+            if recipe in PAPERS and not changes_ and at == "scores":
+                for name, _, scores in PAPERS[recipe]:
+                    rows.append([f"`{recipe}`", f"*{name}*", "", *cells([scores], names)])
+            stages = {"trained": own}
+            if "before" in own[0] and not changes_:
+                stages = {"before the game": [run["before"] for run in own], "**after**": own}
+            for stage, seeds in stages.items():
+                label = f"with {changes_}" if changes_ else stage
+                found = [seed.get(at, seed["scores"]) for seed in seeds]
+                rows.append([f"`{recipe}`", label, str(len(seeds)), *cells(found, names)])
+    return markdown(["Recipe", "Stage", "Seeds", *map(heading, names)], rows)
+
+
+def pretrained(results: Results, data: str, columns: str, kinds: str = "model,real,published") -> str:
+    comparison, names, rows = results["comparisons"][data], columns.split(","), []
+    for entry in comparison["entries"]:
+        if entry["kind"] in kinds:
+            row = dict(zip(names, cells([entry["scores"]], names), strict=True))
+            if row.get("gap"):
+                gap, high = entry["scores"]["gap"], entry["intervals"]["gap"][1]
+                row["gap"] = f"{gap:+.3f} ± {high - gap:.3f}"
+            rows.append([f"`{entry['name']}`" if entry["kind"] == "model" else entry["name"], *row.values()])
+    for point in comparison["published"] if "published" in kinds else []:
+        rows.append([f"*{point['name']} ({point['source']})*", *cells([point["scores"]], names)])
+    return markdown(["", *map(heading, names)], rows)
+
+
+def fill(page: str, results: Results) -> str:
+    def block(found: re.Match[str]) -> str:
+        table = runs if found[2] == "runs" else pretrained
+        return found[1] + table(results, **dict(pair.split("=") for pair in found[3].split())) + found[4]
+
+    return _BLOCK.sub(block, page)
+
+
+def stale(results: Results) -> dict[Path, str]:
+    """The files that do not agree with `results`, and what each should hold.
+
+    Other releases of Matplotlib draw other bytes, so the figure is known by a digest of its numbers.
+    """
+    pages = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+    found = {path: new for path, old in pages.items() if (new := fill(old, results)) != old}
+    if numbers := results["comparisons"].get("coco"):
+        digest = hashlib.sha256(json.dumps(numbers).encode()).hexdigest()
+        if not FIGURE.exists() or digest not in FIGURE.read_text(encoding="utf-8"):
+            found[FIGURE] = figures.render(figures.quality_and_diversity, numbers, "svg", digest).decode()
+    return found
+
+
+def refresh() -> None:
+    for path, text in stale(json.loads(RESULTS.read_bytes())).items():
+        write_text(path, text)
+
+
+if __name__ == "__main__":
+    refresh()
