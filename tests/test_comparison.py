@@ -9,6 +9,7 @@ from helpers import counting_lines, python, scramble, tiny
 import zoo
 from zoo.data.scenes import draw_scenes
 from zoo.data.tokenizers import WORD
+from zoo.evaluation.report import COLUMNS, check_destination
 from zoo.evaluation.sweep import Point, gap_to_curve
 from zoo.metrics.trial import Reference, Trial
 
@@ -37,8 +38,8 @@ def test_intervals_match_the_spread_of_fresh_draws():
     points = [
         Point(Trial(reference, list(map(" ".join, draw_scenes(300, seed).samples)))) for seed in range(1, 41)
     ]
-    for name in ("bleu_5", "self_bleu_5"):
-        margin = np.mean([np.ptp(point.intervals()[name]) / 2 for point in points[:5]])
+    for name in ("bleu_5", "self_bleu_5", "harmonic_bleu_5"):
+        margin = np.mean([np.ptp(point.intervals()[name]) / 2 for point in points[:3]])
         assert 0.75 < margin / (1.96 * np.std([point.scores[name] for point in points], ddof=1)) < 1.5
 
 
@@ -67,7 +68,12 @@ def test_the_numbers_are_those_of_evaluate_at_the_shortest_files_count(compared,
     direct = zoo.evaluate(seqgan_run.model, compared.folder / "held_out.txt", n=150, temperature=3)
     assert entry["curve"][2]["bleu_5"] == direct["bleu_5"]
     assert entry["curve"][0]["self_bleu_5"] > entry["curve"][2]["self_bleu_5"]
-    assert entry["intervals"]["gap"][0] <= entry["scores"]["gap"] <= entry["intervals"]["gap"][1]
+    base = sorted(
+        (point["self_bleu_5"], point["bleu_5"]) for point in compared.entries["before.npz"]["curve"]
+    )
+    on_the_curve = np.interp(entry["scores"]["self_bleu_5"], *zip(*base, strict=True))
+    assert entry["scores"]["gap"] == pytest.approx(entry["scores"]["bleu_5"] - on_the_curve)
+    assert entry["intervals"].keys() >= COLUMNS.keys() - {"temperature"}
     assert {line["phase"] for line in entry["log"]} == {"mle", "discriminator", "adversarial"}
     assert "curve" not in compared.entries[NAME]
     assert compared.entries["Held-out text"]["samples"] == []
@@ -114,8 +120,6 @@ def test_the_page_in_a_browser(compared):
 
 
 def test_a_comparison_replaces_only_an_earlier_one(compared, tmp_path):
-    from zoo.evaluation.report import check_destination
-
     check_destination(compared.folder / "report.html")
     (tmp_path / "report.json").write_text("mine")
     with pytest.raises(zoo.ZooError, match=r"report\.json exists"):

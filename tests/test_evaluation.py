@@ -18,6 +18,8 @@ TEXTS = list(map(" ".join, SCENES.samples))
         (lambda text: text.replace("ing ", " ##ing "), "subword marks"),
         (lambda text: text.replace("ing ", "@@ ing "), "subword marks"),
         (lambda text: "▁" + text.replace(" ", " ▁"), "subword marks"),
+        (lambda text: f"<s> {text} </s>", "markers"),
+        (lambda text: f"{text} [SEP]", "markers"),
         (lambda text: " ".join(text), "characters are spaced apart"),
         (lambda text: " ".join(str(100 + len(word)) for word in text.split()), "not in the real text"),
     ],
@@ -52,6 +54,23 @@ def test_an_onnx_file_cannot_give_a_cooled_entropy(seqgan_run):
 
 def test_a_few_samples_are_not_scored_quietly():
     assert "mostly noise" in zoo.evaluate_samples(TEXTS[:5], "scenes")["protocol"]["warnings"][0]
+
+
+def test_copies_are_never_reported_absent_without_the_training_text(tmp_path):
+    (tmp_path / "held_out.txt").write_text("\n".join(TEXTS))
+    scores = zoo.evaluate_samples(TEXTS, tmp_path / "held_out.txt")
+    assert "copied" not in scores
+    unchecked, of_the_references = scores["protocol"]["warnings"]
+    assert "--training" in unchecked
+    assert "100% of the samples are among the references" in of_the_references
+
+
+def test_blank_lines_are_reported_and_a_last_empty_sample_keeps_its_source(tmp_path):
+    (tmp_path / "samples.txt").write_text("good food\n\nbad food\n\n")
+    (tmp_path / "sources.txt").write_text("good food\n\nbad food\nno food\n")
+    scores = zoo.evaluate_samples(tmp_path / "samples.txt", sources=tmp_path / "sources.txt")
+    assert scores["word_overlap"] == pytest.approx(2 / 3)
+    assert "Blank lines skipped: 1" in scores["protocol"]["warnings"][0]
 
 
 def test_files_stay_in_line_however_they_were_saved(tmp_path):

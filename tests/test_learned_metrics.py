@@ -87,16 +87,21 @@ def test_the_real_encoder_knows_a_paraphrase():
     assert vectors.bert_score(tokens[:1], tokens[1:2]) > vectors.bert_score(tokens[:1], tokens[2:]) + 0.15
 
 
-def test_the_papers_likelihoods_divide_by_every_position(seqgan_run, counting, counting_file):
-    model = seqgan_run.model
+def test_the_papers_likelihoods_divide_by_every_position(seqgan_run, counting, counting_file, tmp_path):
+    model, backward = seqgan_run.model, tmp_path / "backward.txt"
+    backward.write_text("three two one\nfour three two one\n")
+    scores = zoo.evaluate(
+        model, backward, training=counting_file, metrics=["nll", "nll_gen", "nll_div"], n=300
+    )
     ids = counting.vocabulary.encode([line.split() for line in counting_lines(400)], 6)
-    scores = zoo.evaluate(model, counting_file, metrics=["nll", "nll_gen", "nll_div"], n=300)
-    scored = np.minimum(np.count_nonzero(ids, axis=1) + 1, 6).sum()
-    assert scores["nll_gen"] == pytest.approx(scores["nll"] * scored / ids.size)
+    assert scores["nll_gen"] == pytest.approx(-model.sampler.log_probs(ids).sum() / (400 * 6))
+    assert scores["nll"] > 3 * scores["nll_gen"]  # words out of order
     own = counting.vocabulary.encode([text.split() for text in model.generate(300, seed=0)], 6)
     assert scores["nll_div"] == pytest.approx(-model.sampler.log_probs(own).sum() / (300 * 6))
     cooled = zoo.evaluate(model, metrics=["nll_div"], n=300, temperature=0.5)
     assert cooled["nll_div"] < scores["nll_div"] - 0.05
+    one_line = zoo.evaluate(model, metrics=["nll_div"], n=300, temperature=0.001)
+    assert one_line["nll_div"] < 0.01
 
 
 def test_the_language_models_approach_the_entropy_of_a_known_source(tmp_path):
@@ -104,7 +109,10 @@ def test_the_language_models_approach_the_entropy_of_a_known_source(tmp_path):
     lines = [" ".join(row) for row in np.random.default_rng(0).choice(["heads", "tails"], (3000, 4))]
     (tmp_path / "real.txt").write_text("\n".join(lines[:1500]))
     scores = zoo.evaluate_samples(
-        lines[1500:], tmp_path / "real.txt", metrics=["lm_score", "reverse_lm_score"]
+        lines[1500:],
+        tmp_path / "real.txt",
+        training=tmp_path / "real.txt",
+        metrics=["lm_score", "reverse_lm_score"],
     )
     assert [scores["lm_score"], scores["reverse_lm_score"]] == pytest.approx(
         [0.8 * math.log(2)] * 2, abs=0.02

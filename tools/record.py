@@ -45,7 +45,7 @@ def row_of(run: RunFolder) -> Row:
     name = recipe_name(results["family"], results["data"])
     changes = changes_from_recipe(name, results["preset"], stored["settings"])
     if stored["init_checksum"]:
-        changes["init"] = stored["init_checksum"][:12]
+        changes["init"] = "MODEL"
     return _brief({"recipe": name, "changes": changes, **results}) | {"settings": stored["settings"]}
 
 
@@ -67,8 +67,6 @@ def editing(path: Path) -> Iterator[dict[str, Any]]:
         results = read(path)
         yield results
         write_json(path, results)
-        if path == tables.RESULTS:
-            tables.refresh()
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -88,7 +86,8 @@ def run(recipes: list[str], seeds: list[int], preset: str, folder: Path, path: P
     names, failed = [recipe_name(each.family, each.data) for each in map(get_recipe, recipes)], []
     for seed in seeds:
         for name in names:
-            if (name, preset, "{}", seed) in map(identity, read(path)["runs"]):
+            rows = [row for row in read(path)["runs"] if identity(row) == (name, preset, "{}", seed)]
+            if rows and not changes_from_recipe(name, preset, rows[0]["settings"]):
                 print(f"{name}, seed {seed}, is already recorded.", file=sys.stderr)
                 continue
             out = folder / f"{name}-{preset}-{seed}"
@@ -128,6 +127,8 @@ def main() -> None:
         else:
             for data in given.names:
                 compare(data, given.results)
+        if given.results == tables.RESULTS:
+            tables.refresh()
     except zoo.ZooError as error:
         sys.exit(str(error))
 

@@ -16,8 +16,9 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from zoo.errors import ZooError
 from zoo.evaluation import figures
 from zoo.evaluation.published import PAPERS
 from zoo.files import write_text
@@ -43,6 +44,10 @@ def heading(name: str) -> str:
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rows = list(rows)
+    for title, column in zip(header, zip(*rows, strict=True), strict=True):
+        if not any(column):
+            raise ZooError(f"No result has a value for the column {title!r}.")
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
@@ -56,16 +61,16 @@ def cells(seeds: Sequence[dict[str, Any]], names: Sequence[str]) -> list[str]:
     return [cell([scores[name] for scores in seeds if scores.get(name) is not None]) for name in names]
 
 
-def runs(results: Results, recipes: str, columns: str, at: str = "scores") -> str:
-    names, rows = columns.split(","), []
+def runs(results: Results, recipes: str, columns: str, cooled: Literal["yes", "no"] = "yes") -> str:
+    names, rows, at = columns.split(","), [], {"yes": "scores", "no": "scores_at_temperature_1"}[cooled]
     for pattern in recipes.split(","):
         groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
         for run in results["runs"]:
             if fnmatch.fnmatch(run["recipe"], pattern) and run["preset"] == "compact":
-                changes = [f"`{key}={value}`" for key, value in run["changes"].items() if key != "init"]
+                changes = [f"`{key}={value}`" for key, value in run["changes"].items()]
                 groups.setdefault((run["recipe"], " ".join(changes)), []).append(run)
         if not groups:
-            raise ValueError(f"No run of {pattern} is recorded.")
+            raise ZooError(f"No run of {pattern} is recorded.")
         for (recipe, changes_), own in sorted(groups.items()):
             if recipe in PAPERS and not changes_ and at == "scores":
                 for name, _, scores in PAPERS[recipe]:

@@ -17,6 +17,7 @@ from zoo.models.loading import load
 @click.option("--top-k", type=int, help="Choose among the K likeliest tokens.")
 @click.option("--top-p", type=float, help="Choose among the fewest tokens that hold this much probability.")
 @click.option("--prompt", default="", help="Start every sample with this text.")
+@click.option("--label", help="For a model that takes one.  [default: each sample draws its own]")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
     """Print samples, one a line. MODEL is a pretrained name, a run folder, or a .npz or .onnx file."""

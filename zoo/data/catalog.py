@@ -9,4 +9,14 @@ DATASETS = {
     "oracle": "Sequences of 20 tokens from the target LSTM of SeqGAN (Yu et al. 2017), whose release "
     "states no terms.",
     "poems": "Classical Chinese quatrains (public domain), in the file of Texygen (Zhu et al. 2018; MIT).",
+    "news": "EMNLP2017 WMT News (Guo et al. 2018), from Texygen (MIT). The text is its publishers'.",
+    "news-small": "10,000 lines of that corpus (Caccia et al. 2020; no terms stated), with its test set.",
+    "ptb": "The Penn Treebank (Marcus et al. 1993; from LDC data), as prepared by Mikolov et al. 2010.",
+    "lm1b": "The openings of a million lines of One Billion Word (Chelba et al. 2013). A 1.8 GB download.",
+    "lm1b-small": "The openings of 12,216 lines of that corpus, from a course's copy. No terms stated.",
+    "cmu-se": "Simple English from CMU's course 11-731, as questions and statements. No terms stated.",
+    "cmu-se-short": "Its sentences of up to 8 tokens.",
+    "obama": "Sentences of Barack Obama's speeches, from samim23/obama-rnn. No terms stated.",
+    "obama-small": "Sentences of a smaller collection of them, from Markus Dumke. No terms stated.",
+    "shakespeare": "Lines of Tiny Shakespeare (public domain), compiled by Karpathy 2015 (MIT).",
 }

@@ -126,7 +126,8 @@ class Corpus:
                 "Try --tokenizer char."
             )
         lengths = set(map(len, data.samples))
-        shape = shape or TextShape(len(vocabulary), max(lengths), max(lengths) if len(lengths) == 1 else 1)
+        shortest = max(lengths) if len(lengths) == 1 else 1
+        shape = shape or TextShape(len(vocabulary), max(lengths), shortest, len(set(data.labels)))
         held_out = int(np.clip(len(data) * VALIDATION_SHARE, 1, MAX_VALIDATION))
         train, validation = hold_out(data, held_out)
         return cls(name, tokenizer, vocabulary, shape, train, validation, remarks=data.remarks, **rest)

@@ -4,11 +4,11 @@ import os
 import random
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from zoo.data import corpora
 from zoo.data.catalog import DATASETS
-from zoo.data.corpus import Corpus, Split, hold_out, tokenize
-from zoo.data.download import Remote, fetch
+from zoo.data.corpora import Parts
+from zoo.data.corpus import Corpus, Split, tokenize
 from zoo.data.grammar import ARITHMETIC
 from zoo.data.oracle import Oracle
 from zoo.data.reading import read_lines
@@ -17,25 +17,7 @@ from zoo.data.tokenizers import CHAR, WORD, Tokenizer, get_tokenizer
 from zoo.data.vocabulary import Vocabulary
 from zoo.errors import ZooError
 
-_TEXYGEN = "https://raw.githubusercontent.com/geek-ai/Texygen/3104e22ac75f3cc2070da2bf5e2da6d2bef149ad/data"
-COCO_TRAIN = Remote(
-    "coco/image_coco.txt",
-    f"{_TEXYGEN}/image_coco.txt",
-    "2c0fd1f0f43aac6a9dc3926a535516ccf395de535e15ac1fd17cd569420736f5",
-)
-COCO_TEST = Remote(
-    "coco/test_coco.txt",
-    f"{_TEXYGEN}/testdata/test_coco.txt",
-    "72e25c9fb4d2cd43182ac602c92f6ffc377762147f9709572943b0b09174bcae",
-)
-POEMS = Remote(
-    "poems/shi.txt",
-    f"{_TEXYGEN}/shi.txt",
-    "ac03c5fbb07776f0e43cb1ccfc74732f5313ab3d832df81c8e0db327df35e666",
-)
 _TABLES = {".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".parquet"}
-
-Parts = dict[str, Any]  # arguments of `Corpus.of`
 
 
 def load_corpus(
@@ -88,23 +70,10 @@ def _written_by(oracle: Oracle) -> Parts:
     return {"tokenizer": WORD, "data": data, "test": test, "vocabulary": vocabulary, "judge": oracle}
 
 
-def _coco() -> Parts:
-    data, test = (read_samples(fetch(remote), WORD) for remote in (COCO_TRAIN, COCO_TEST))
-    return {"tokenizer": WORD, "data": data, "test": test}
-
-
-def _poems() -> Parts:
-    """No split was published. Repeats go first, so that no test poem is also a training poem."""
-    distinct = dict.fromkeys(map(tuple, read_samples(fetch(POEMS), WORD).samples))
-    data, test = hold_out(Split(list(distinct)), len(distinct) // 5)
-    return {"tokenizer": WORD, "data": data, "test": test}
-
-
 _LOADERS: dict[str, Callable[[], Parts]] = {
     "scenes": _scenes,
     "arithmetic": _arithmetic,
     "random-oracle": lambda: _written_by(Oracle.random(seed=0)),
-    "coco": _coco,
     "oracle": lambda: _written_by(Oracle.published()),
-    "poems": _poems,
+    **corpora.LOADERS,
 }

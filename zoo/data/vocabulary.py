@@ -26,6 +26,7 @@ class TextShape:
     vocabulary_size: int
     max_length: int
     min_length: int = 1
+    classes: int = 0  # of the labels, if there are any
 
 
 class Vocabulary:

@@ -1,19 +1,21 @@
-"""The decode loop. Sampling, prompts, rollouts and both exports all run it.
+"""The decode loop. Sampling, prompts, rollouts, relaxed samples and both exports all run it.
 
 Each sequence to write is a job, and each row of the running batch is a lane. Sentences end at very
 different times, so a lane whose job has ended is not left idle: under XLA, where shapes are static,
 it takes the next waiting job, and in an export it is dropped.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls, choose, pick
+from zoo.decoding.relaxation import Relaxation
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import Nest, where_rows
+from zoo.ops.weights import reading
 
 LANES = 256  # the most rows that run at once
 
@@ -27,10 +29,11 @@ class Starts(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """Both `[jobs, max_length]`, and zero after the end and before a job's start."""
+    """All `[jobs, max_length, ...]`, and zero after the end and before a job's start."""
 
     ids: tf.Tensor
-    log_probs: tf.Tensor  # under the generator itself, whatever the controls
+    log_probs: Any  # under the generator itself, whatever the controls; none for a relaxation
+    rows: Any = ()  # of a relaxation, over the vocabulary
 
 
 class _Lanes(NamedTuple):
@@ -47,16 +50,21 @@ def decode(
     starts: Starts | None = None,
     count: tf.Tensor | None = None,
     lanes: int | None = None,
+    relaxation: Relaxation | None = None,
 ) -> Decoded:
-    """Writes a sequence for each row of `uniform` `[jobs, max_length]`, the loop's only randomness.
+    """Writes a sequence for each row of `uniform` `[jobs, cell.noise_size]`: its tokens, then its code.
 
     `forced` `[jobs, max_length]` fixes tokens wherever it is not FREE. With a number of `lanes`, all
     shapes are static and only the first `count` jobs run; with none, the batch shrinks as rows end.
+    A `relaxation` chooses the tokens in place of `uniform` and `controls`, and passes gradients.
     """
     length, jobs = cell.shape.max_length, tf.shape(uniform)[0]
     count = jobs if count is None else count
     zeros = tf.zeros([jobs], tf.int32)
-    starts = starts or Starts(cell.initial_state(1), zeros, zeros)
+    if cell.code_noise:
+        latent: Any = cell
+        starts = starts or Starts(latent.start(latent.code(uniform[:, length:])), tf.range(jobs), zeros)
+    starts, uniform = starts or Starts(cell.initial_state(1), zeros, zeros), uniform[:, :length]
 
     def begin(job: tf.Tensor) -> _Lanes:
         known = tf.minimum(job, jobs - 1)
@@ -64,40 +72,61 @@ def decode(
         state = tf.nest.map_structure(lambda states: tf.gather(states, origin), starts.states)
         return _Lanes(job, tf.gather(starts.position, known), state)
 
-    def step(running: _Lanes, taken: tf.Tensor, written: Decoded) -> tuple[_Lanes, tf.Tensor, Decoded]:
+    def step(turn: tf.Tensor, running: _Lanes, taken: tf.Tensor, written: Decoded) -> tuple[Any, ...]:
         job, position, state = running
         here = tf.minimum(job, jobs - 1) * length + position
-        logits = cell.logits(state, position)
-        token = choose(logits, tf.gather(tf.reshape(uniform, [-1]), here), controls)
-        if forced is not None:
-            given = tf.gather(tf.reshape(forced, [-1]), here)
-            token = tf.where(given > FREE, given, token)
+        logits, row = cell.logits(state, position), ()
+        if relaxation:
+            row = relaxation.soften(logits, turn)
+            token, log_prob = tf.argmax(row, axis=1, output_type=tf.int32), ()
+        else:
+            token = choose(logits, tf.gather(tf.reshape(uniform, [-1]), here), _at(position, job, controls))
+            if forced is not None:
+                given = tf.gather(tf.reshape(forced, [-1]), here)
+                token = tf.where(given > FREE, given, token)
+            log_prob = pick(tf.nn.log_softmax(logits), token)
 
         slot = tf.where(job < count, here, jobs * length)[:, None]  # idle lanes write to a spare slot
-        written = Decoded(
-            tf.tensor_scatter_nd_update(written.ids, slot, token),
-            tf.tensor_scatter_nd_update(written.log_probs, slot, pick(tf.nn.log_softmax(logits), token)),
+        written = tf.nest.map_structure(
+            lambda buffer, new: tf.tensor_scatter_nd_add(buffer, slot, new),
+            written,
+            Decoded(token, log_prob, row),
         )
-        ended = tf.equal(token, END) | (position >= length - 1)
-        running = _Lanes(job, position + 1, cell.advance(state, token, position))
+        ended = position >= length - 1
+        if not relaxation or relaxation.ends:
+            ended |= tf.equal(token, END)
+        fed = row if relaxation and relaxation.fed_back else token
+        running = _Lanes(job, position + 1, cell.advance(state, fed, position))
         if lanes is None:
             going = tf.reshape(tf.where(~ended), [-1])
-            return tf.nest.map_structure(lambda x: tf.gather(x, going), running), taken, written
+            return turn + 1, tf.nest.map_structure(lambda x: tf.gather(x, going), running), taken, written
         queue = tf.cumsum(tf.cast(ended, tf.int32))
-        return where_rows(ended, begin(taken + queue - 1), running), taken + queue[-1], written
+        return turn + 1, where_rows(ended, begin(taken + queue - 1), running), taken + queue[-1], written
 
-    first = tf.range(jobs if lanes is None else lanes)
-    blank = Decoded(tf.zeros([jobs * length + 1], tf.int32), tf.zeros([jobs * length + 1]))
-    carried = (begin(first), tf.size(first), blank)
+    first, slots = tf.range(jobs if lanes is None else lanes), jobs * length + 1
+    blank = Decoded(tf.zeros([slots], tf.int32), tf.zeros([slots]))
+    if relaxation:
+        blank = Decoded(blank.ids, (), tf.zeros([slots, cell.shape.vocabulary_size]))
+    carried = (tf.constant(0), begin(first), tf.size(first), blank)
     shrinking = tf.nest.map_structure(lambda x: tf.TensorShape([None][: x.shape.rank]) + x.shape[1:], carried)
     *_, written = tf.while_loop(
-        lambda running, *_: tf.reduce_sum(tf.cast(running.job < count, tf.int32)) > 0,
+        lambda _, running, *__: tf.reduce_sum(tf.cast(running.job < count, tf.int32)) > 0,
         step,
         carried,
         shape_invariants=shrinking if lanes is None else None,
+        maximum_iterations=length * -(-uniform.shape[0] // lanes) if relaxation and lanes else None,
     )
     shape = [uniform.shape[0] or -1, length]
-    return Decoded(*(tf.reshape(buffer[:-1], shape) for buffer in written))
+    return tf.nest.map_structure(lambda buffer: tf.reshape(buffer[:-1], [*shape, *buffer.shape[1:]]), written)
+
+
+def _at(position: tf.Tensor, job: tf.Tensor, controls: Controls) -> Controls:
+    """A temperature `[jobs, max_length]` gives each token its own."""
+    table: Any = controls.temperature
+    if not tf.is_tensor(table) or table.shape.rank == 0:
+        return controls
+    places = tf.stack([tf.minimum(job, table.shape[0] - 1), position], axis=1)
+    return controls._replace(temperature=tf.gather_nd(table, places)[:, None])
 
 
 def lanes_for(jobs: int) -> int:
@@ -107,5 +136,14 @@ def lanes_for(jobs: int) -> int:
 
 def sample(cell: StepCell, count: int, noise: Noise, temperature: float = 1.0) -> tf.Tensor:
     """Ids `[count, max_length]` of fresh samples."""
-    uniform = noise.uniform([count, cell.shape.max_length])
+    uniform = noise.uniform([count, cell.noise_size])
     return decode(cell, uniform, Controls(temperature), lanes=lanes_for(count)).ids
+
+
+def relax(cell: StepCell, uniform: tf.Tensor, relaxation: Relaxation) -> Decoded:
+    """Relaxed samples, whose `rows` have gradients with respect to the cell's weights."""
+    count = uniform.shape[0]
+    with reading(cell.weights):
+        return decode(
+            cell, uniform, relaxation=relaxation, lanes=lanes_for(count) if relaxation.ends else count
+        )

@@ -8,11 +8,12 @@ import tensorflow as tf
 
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls
-from zoo.decoding.loop import decode, lanes_for
+from zoo.decoding.loop import Decoded, decode, lanes_for
 from zoo.ops.compiling import compiled
 from zoo.ops.sequences import Nest
 
 _SAMPLED_AT_ONCE = (16, 4096)
+_CODED_AT_ONCE = (16, 512)  # each row has a first state of its own, which may be large
 _SCORED_AT_ONCE = (256,)
 
 
@@ -21,7 +22,7 @@ class _Tempered:
 
     def __init__(self, cell: StepCell, temperature: tf.Tensor) -> None:
         self.shape, self.initial_state, self.advance = cell.shape, cell.initial_state, cell.advance
-        self.cell, self.temperature = cell, temperature
+        self.cell, self.temperature, self.code_noise = cell, temperature, 0
 
     def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
         return self.cell.logits(state, position) / self.temperature
@@ -33,8 +34,8 @@ class CellSampler:
     def __init__(self, cell: StepCell) -> None:
         self.cell = cell
 
-        def sample(count: Any, noise: Any, prompt: Any, controls: Controls) -> tf.Tensor:
-            return decode(cell, noise, controls, prompt, count=count, lanes=lanes_for(noise.shape[0])).ids
+        def write(count: Any, noise: Any, prompt: Any, controls: Controls) -> Decoded:
+            return decode(cell, noise, controls, prompt, count=count, lanes=lanes_for(noise.shape[0]))
 
         def score_tempered(count: Any, ids: Any, temperature: Any) -> tf.Tensor:
             cooled: Any = _Tempered(cell, temperature)
@@ -42,17 +43,26 @@ class CellSampler:
                 cooled, tf.zeros(ids.shape), forced=ids, count=count, lanes=lanes_for(ids.shape[0])
             ).log_probs
 
-        self._sample, self._score_tempered = compiled(sample), compiled(score_tempered)
+        self._sample = compiled(lambda *given: write(*given).ids)
+        self._score_given = compiled(lambda *given: write(*given, Controls()).log_probs)
+        self._score_tempered = compiled(score_tempered)
         self._score = compiled(lambda count, ids: cell.log_probs(ids))
 
     def sample(
         self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
     ) -> np.ndarray:
-        """Ids from `noise` and `prompt`, both `[n, max_length]`."""
+        """Ids from `noise` `[n, noise_size]` and `prompt` `[n, max_length]`."""
         controls = Controls(
             tf.constant(temperature, tf.float32), tf.constant(top_k), tf.constant(top_p, tf.float32)
         )
-        return _in_blocks(lambda *block: self._sample(*block, controls), _SAMPLED_AT_ONCE, noise, prompt)
+        sizes = _CODED_AT_ONCE if self.cell.code_noise else _SAMPLED_AT_ONCE
+        return _in_blocks(lambda *block: self._sample(*block, controls), sizes, noise, prompt)
+
+    def log_probs_given(self, noise: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        """As `log_probs`, given the code that is in `noise` if the cell has one."""
+        if not self.cell.code_noise:
+            return self.log_probs(ids)
+        return _in_blocks(self._score_given, _CODED_AT_ONCE, noise, ids)
 
     def log_probs(self, ids: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         """`[n, max_length]`, zero after the end."""

@@ -71,15 +71,17 @@ def evaluate_samples(
     split_by = get_tokenizer(tokenizer) if tokenizer else None
     against = find_reference(reference, training, split_by, encoding, training_labels)
     trial = Trial(against, columns[0], columns[1], columns[2], tagger, encoder)
-    trial.protocol["blank_lines_skipped"] = skipped
     chosen = choose_metrics(METRICS, metrics, trial, len(trial.texts))
-    inspect_samples(trial, "The samples", insist=tokenizer is not None)
+    inspect_samples(trial, "The samples", skipped, insist=tokenizer is not None)
     return run_metrics(chosen, trial)
 
 
-def inspect_samples(trial: Trial, what: str, insist: bool) -> None:
+def inspect_samples(trial: Trial, what: str, blank: int, insist: bool) -> None:
     """Text from elsewhere may be split another way. That is refused, or warned of if the user insists."""
-    refuse_long(trial.samples)
+    refuse_long(trial.samples, what)
+    trial.protocol["blank_lines_skipped"] = blank
+    if blank:
+        trial.warn(f"Blank lines skipped: {blank:,}. If they are empty samples, these scores are too kind.")
     if why := mismatch(trial):
         fault = f"{what} seem to be tokenized unlike {trial.reference.name}: {why}."
         if not insist:

@@ -30,8 +30,11 @@ def train_classifier(sentences: Sentences, labels: Sequence[str]) -> Any:
 
 def _judge(trial: Trial) -> Any:
     """A tenth of each class is kept from it, to show how far its verdicts can be trusted."""
-    lines, labels = trial.reference.folded_training, np.array(trial.reference.training_labels)
-    if strangers := set(trial.labels) - set(labels):
+    lines, labels = (
+        trial.reference.folded_training,
+        np.array([*map(str.casefold, trial.reference.training_labels)]),
+    )
+    if strangers := set(map(str.casefold, trial.labels)) - set(labels):
         raise unknown("label", min(strangers), np.unique(labels).tolist())
     kept_back = np.zeros(len(lines), bool)
     for rows in (np.flatnonzero(labels == label) for label in np.unique(labels)):
@@ -48,7 +51,7 @@ def _judge(trial: Trial) -> Any:
 def _accuracy(trial: Trial, sentences: Sentences) -> float:
     """An empty sample has no class."""
     verdicts = zip(sentences, trial.once(_judge).predict(sentences), trial.labels, strict=True)
-    return statistics.fmean(bool(tokens) and found == meant for tokens, found, meant in verdicts)
+    return statistics.fmean(bool(tokens) and found == meant.casefold() for tokens, found, meant in verdicts)
 
 
 def _transfer(trial: Trial) -> dict[str, float]:
@@ -61,7 +64,7 @@ def _transfer(trial: Trial) -> dict[str, float]:
 _NEEDS = [
     Need(lambda trial: trial.labels, "the label that each sample was meant to have: give --labels FILE"),
     Need(
-        lambda trial: len(set(trial.reference.training_labels)) > 1,
+        lambda trial: len({*map(str.casefold, trial.reference.training_labels)}) > 1,
         "real text of two or more classes: give a labelled --reference, or --training with --training-labels",
     ),
 ]

@@ -7,14 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from zoo.errors import ZooError
-from zoo.evaluation.api import inspect_samples
 from zoo.evaluation.contestants import Contestant, Entrant, gather, shared_reference
 from zoo.evaluation.feature_trace import feature_trace
 from zoo.evaluation.published import POINTS, PUBLISHED_SAMPLES
 from zoo.evaluation.report import check_destination, write_report
 from zoo.evaluation.sweep import HALVES, Point, gap_to_curve
 from zoo.files import PathLike
-from zoo.metrics.alarms import alarms
 from zoo.metrics.ngrams import Sentences, some
 from zoo.metrics.trial import Reference, Trial
 from zoo.models.loading import pretrained
@@ -48,7 +46,7 @@ def compare(
         raise ZooError("A sweep needs two or more temperatures, each above 0 and at most 100.")
     if out:
         check_destination(Path(out))
-    contestants, base = _with_baseline(models, baseline, encoding)
+    contestants, base = _with_baseline(models, baseline, reference, encoding)
     real = shared_reference(contestants, reference, training, tokenizer, encoding)
     count = min([n, *(len(each.lines) for each in contestants if each.lines)])
     if count < LEAST:
@@ -64,8 +62,8 @@ def compare(
     for each in filter(lambda each: each.model, contestants):
         say(f"Sweeping the temperature of {each.name}.")
         rest = [value for value in set(temperatures) if value != own[each.name].temperature]
-        points = [Point(Trial(real, each.draw(count, seed, value)), value) for value in rest]
-        curves[each.name] = sorted([own[each.name], *points], key=lambda point: point.temperature or 0)
+        points = [Point(Trial(real, each.draw(count, seed, value)), value, in_full=False) for value in rest]
+        curves[each.name] = sorted([own[each.name], *points], key=lambda point: point.temperature or 0.0)
 
     say("Estimating intervals.")
     bar = curves[base.name] if base else []
@@ -94,7 +92,7 @@ def compare(
 
 
 def _with_baseline(
-    models: Sequence[Entrant], baseline: Entrant | None, encoding: str
+    models: Sequence[Entrant], baseline: Entrant | None, reference: PathLike | None, encoding: str
 ) -> tuple[list[Contestant], Contestant | None]:
     if baseline is not None:
         entrants = [*models, *[baseline] * (baseline not in models)]
@@ -107,7 +105,7 @@ def _with_baseline(
     for each, header in headers:
         if header.family == "mle":
             return contestants, each
-    names = {f"mle-{header.dataset}" for _, header in headers}
+    names = {f"mle-{header.dataset}" for _, header in headers} or {f"mle-{reference}"}
     if len(names) == 1 and names <= pretrained().keys():
         contestants += gather([*names], encoding)
         return contestants, contestants[-1]
@@ -116,12 +114,8 @@ def _with_baseline(
 
 def _own_point(contestant: Contestant, real: Reference, count: int, seed: int, insist: bool) -> Point:
     trial = Trial(real, contestant.draw(count, seed))
-    if contestant.model is None:
-        inspect_samples(trial, f"The samples of {contestant.name}", insist)
-        return Point(trial)
-    for alarm in alarms(trial):
-        trial.warn(alarm)
-    return Point(trial, contestant.model.header.temperature)
+    contestant.inspect(trial, insist)
+    return Point(trial, contestant.model.header.temperature if contestant.model else None)
 
 
 def _real_points(real: Reference, count: int) -> dict[str, Point]:
@@ -133,7 +127,7 @@ def _real_points(real: Reference, count: int) -> dict[str, Point]:
 
     if len(real.held_out) < 4:
         return {}
-    if real.training_name == real.name or len(real.training) < 2:
+    if len(real.training) < 2:
         return {"Held-out text": point(real.held_out[::2], real.held_out[1::2])}
     return {
         "Training text": point(real.training, real.held_out),

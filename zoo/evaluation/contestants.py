@@ -8,10 +8,11 @@ from pathlib import Path
 
 from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
+from zoo.evaluation.api import inspect_samples
 from zoo.evaluation.inputs import aligned, find_reference, reference_for
 from zoo.files import PathLike
 from zoo.metrics.ngrams import some
-from zoo.metrics.trial import Reference
+from zoo.metrics.trial import Reference, Trial
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load, pretrained
 
@@ -23,12 +24,17 @@ class Contestant:
     name: str
     model: TextGenerator | None = None
     lines: Sequence[str] = ()  # of a file of samples
+    blank: int = 0  # lines skipped in it
     log: Path | None = None  # of a model's training
 
     def draw(self, count: int, seed: int, temperature: float | None = None) -> list[str]:
         if self.model is None:
             return some(self.lines, count)
         return self.model.generate(count, seed=seed, temperature=temperature)
+
+    def inspect(self, trial: Trial, insist: bool) -> None:
+        """A file of samples that is split unlike the real text is refused, unless the user insists."""
+        inspect_samples(trial, f"The samples of {self.name}", self.blank, insist or self.model is not None)
 
 
 def gather(entrants: Sequence[Entrant], encoding: str) -> list[Contestant]:
@@ -50,8 +56,8 @@ def _contestant(entrant: Entrant, encoding: str) -> Contestant:
     path = Path(entrant)
     name = path.resolve().name  # never a whole path: pages and sheets get passed around
     if entrant not in pretrained() and path.is_file() and path.suffix.lower() not in (".npz", ".onnx"):
-        (lines,), _ = aligned({"samples": path}, encoding)
-        return Contestant(name, lines=lines)
+        (lines,), blank = aligned({"samples": path}, encoding)
+        return Contestant(name, lines=lines, blank=blank)
     file = find(entrant)
     log = file.with_name("log.jsonl")
     if file.stem != "model" or not log.exists():

@@ -38,7 +38,8 @@ def render(draw: Callable[[Any], Figure], numbers: Any, format: str, creator: st
     buffer = io.BytesIO()
     undated = {"Date" if format == "svg" else "CreationDate": None}
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # in SVG, the browser's own fonts draw it
+        if format == "svg":  # the browser's own fonts draw it
+            warnings.filterwarnings("ignore", "Glyph .* missing")
         draw(numbers).savefig(buffer, format=format, metadata={"Creator": creator, **undated})
     return buffer.getvalue()
 

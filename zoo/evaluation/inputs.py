@@ -8,7 +8,7 @@ from pathlib import Path
 
 from zoo.data.catalog import DATASETS
 from zoo.data.corpus import MAX_LENGTH
-from zoo.data.datasets import load_corpus, read_samples, refuse_table
+from zoo.data.datasets import load_corpus, refuse_table
 from zoo.data.reading import read_lines
 from zoo.data.tokenizers import Tokenizer, get_tokenizer
 from zoo.errors import ZooError
@@ -33,9 +33,8 @@ def aligned(columns: dict[str, Lines | None], encoding: str) -> tuple[list[list[
             given[name], from_files = [unicodedata.normalize("NFC", line) for line in lines], False
     total = max(map(len, given.values()))
     if from_files:
-        for lines in given.values():
-            while not lines[-1]:
-                lines.pop()
+        used = max(at for lines in given.values() for at, line in enumerate(lines, 1) if line)
+        given = {name: lines[:used] for name, lines in given.items()}
     if len({*map(len, given.values())}) > 1:
         counts = " and ".join(f"{len(lines):,} {name}" for name, lines in given.items())
         raise ZooError(f"There are {counts}, but they must go line for line.")
@@ -44,9 +43,12 @@ def aligned(columns: dict[str, Lines | None], encoding: str) -> tuple[list[list[
     return found, total - len(kept)
 
 
-def refuse_long(samples: Sequence[Sequence[str]]) -> None:
-    if (longest := max(map(len, samples))) > MAX_LENGTH:
-        raise ZooError(f"A sample has {longest:,} tokens, and the limit is {MAX_LENGTH:,}. Give one a line.")
+def refuse_long(lines: Sequence[Sequence[str]], origin: str) -> None:
+    if len(longest := max(lines, key=len)) > MAX_LENGTH:
+        raise ZooError(
+            f"{origin}: the line that begins {' '.join(longest[:6])[:60]!r} has {len(longest):,} tokens, "
+            f"and the limit is {MAX_LENGTH:,}. Give one sample a line."
+        )
 
 
 def find_reference(
@@ -56,7 +58,7 @@ def find_reference(
     encoding: str,
     training_labels: PathLike | None = None,
 ) -> Reference:
-    """A named set brings its own training text. A held-out file stands for it, unless `training` is given."""
+    """A named set brings its own training text. A file of held-out text does not."""
     if isinstance(held_out, str) and held_out in DATASETS:
         reference = Reference.of(load_corpus(held_out))
         if tokenizer and tokenizer.name != reference.tokenizer.name:
@@ -67,8 +69,14 @@ def find_reference(
         reference = Reference(tokenizer or get_tokenizer("word"))
         if held_out:
             path = Path(held_out)
-            real = read_samples(path, reference.tokenizer, encoding).samples
-            reference = Reference(reference.tokenizer, path.name, real, path.name, real)
+            if not path.exists():
+                raise ZooError(
+                    f"There is no file {path}, and no data set of that name ({', '.join(DATASETS)})."
+                )
+            (texts,), _ = aligned({"references": path}, encoding)
+            real = list(map(reference.tokenizer.split, texts))
+            refuse_long(real, path.name)
+            reference = Reference(reference.tokenizer, path.name, real)
     if not training:
         if training_labels:
             raise ZooError("--training-labels go line for line with --training FILE, which is missing.")

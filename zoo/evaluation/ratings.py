@@ -15,6 +15,7 @@ from zoo.errors import ZooError
 from zoo.evaluation.contestants import Entrant, gather, shared_reference
 from zoo.export.header import FORMAT, check_format
 from zoo.files import PathLike, write_json
+from zoo.metrics.trial import Trial
 
 REAL = "Real text"
 WORST, BEST = 1, 5
@@ -47,10 +48,11 @@ def rating_sheet(
     scarcest = min(supply, key=supply.__getitem__)
     if not 2 <= n <= supply[scarcest]:
         raise ZooError(f"-n must be from 2 to {supply[scarcest]:,}, the lines of {scarcest}.")
-    lines = {
-        each.name: real.split(each.draw(n, seed) if each.model else rng.sample(each.lines, n))
-        for each in contestants
-    } | {REAL: rng.sample(real.folded_held_out, n)}
+    lines = {REAL: rng.sample(real.folded_held_out, n)}
+    for each in contestants:
+        trial = Trial(real, each.draw(n, seed) if each.model else rng.sample(each.lines, n))
+        each.inspect(trial, insist=tokenizer is not None)
+        lines[each.name] = trial.samples
     items = [(name, real.tokenizer.join(tokens)) for name, own in lines.items() for tokens in own]
     rng.shuffle(items)
     prefix = "s" + hashlib.sha256(json.dumps(items).encode()).hexdigest()[:6]  # ties a sheet to its key
@@ -109,7 +111,9 @@ def _read_sheet(path: Path, writers: dict[str, str], encoding: str) -> list[floa
     found: dict[str, float] = {}
     for row, (id_, rating) in read_table(path, ["id", "rating"], encoding, errors="replace"):
         where, id_ = f"{path}, row {row}", id_.lower()
-        if not (id_ or rating):  # a rater's note
+        if not id_:
+            if rating:
+                raise ZooError(f"{where} has a rating and no id. If it is a total or a note, delete it.")
             continue
         if id_ not in writers or id_ in found:
             fault = "stands twice" if id_ in found else "is not in the key. Is this the key of another sheet?"

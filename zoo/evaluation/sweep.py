@@ -7,13 +7,15 @@ as it does between whole fresh draws, so halves serve instead.
 
 import functools
 import itertools
+import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from zoo.metrics.bleu import self_bleu, sentence_bleu
-from zoo.metrics.text import TEXT_METRICS
+from zoo.metrics.bleu import bleu, self_bleu, sentence_bleu
+from zoo.metrics.frequencies import ms_jaccard
+from zoo.metrics.text import TEXT_METRICS, unique_share
 from zoo.metrics.trial import Trial, choose_metrics, run_metrics
 
 HALVES = 60
@@ -22,10 +24,10 @@ _Z = 1.96  # for 95%
 
 
 class Point:
-    """One draw of samples, scored."""
+    """One draw of samples, scored. Unless `in_full`, only what a gap needs gets an interval."""
 
-    def __init__(self, trial: Trial, temperature: float | None = None) -> None:
-        self.trial, self.temperature = trial, temperature
+    def __init__(self, trial: Trial, temperature: float | None = None, in_full: bool = True) -> None:
+        self.trial, self.temperature, self.in_full = trial, temperature, in_full
         wanted = [*_METRICS, *["copied"] * bool(trial.reference.training)]
         self.scores = run_metrics(choose_metrics(TEXT_METRICS, wanted, trial, len(trial.texts)), trial)
         self.protocol = self.scores.pop("protocol")
@@ -36,14 +38,26 @@ class Point:
 
         All points use the same halves. Models draw from the same noise, so that keeps them paired.
         """
-        trial, count = self.trial, len(self.trial.texts)
-        rng = np.random.default_rng(0)
-        halves = [rng.permutation(count) < count // 2 for _ in range(HALVES)]
-        own = {f"bleu_{n}": values for n, values in sentence_bleu(*trial.ngrams).items() if n > 1}
+        trial, rng = self.trial, np.random.default_rng(0)
+        (ours, theirs), count = trial.ngrams, len(trial.texts)
+        own = {f"bleu_{n}": values for n, values in sentence_bleu(ours, theirs).items() if n > 1}
         if "copied" in self.scores:
             own["copied"] = np.array([sample in trial.reference.seen for sample in trial.samples])
-        found = {name: np.array([values[half].mean() for half in halves]) for name, values in own.items()}
-        found["self_bleu_5"] = np.array([self_bleu(trial.ngrams[0].select(half))[5] for half in halves])
+
+        def on(half: np.ndarray) -> dict[str, float]:
+            scores = {name: values[half].mean() for name, values in own.items()}
+            indexed = ours.select(half)
+            scores["self_bleu_5"] = self_bleu(indexed)[5]
+            if self.in_full:
+                scores["harmonic_bleu_5"] = statistics.harmonic_mean(
+                    [scores["bleu_5"], bleu(theirs, indexed)[5]]
+                )
+                scores["ms_jaccard_5"] = ms_jaccard(indexed, theirs)[5]
+                scores["unique"] = unique_share(list(itertools.compress(trial.samples, half)))
+            return scores
+
+        draws = [on(rng.permutation(count) < count // 2) for _ in range(HALVES)]
+        found = {name: np.array([draw[name] for draw in draws]) for name in draws[0]}
         return {name: values - values.mean() + self.scores[name] for name, values in found.items()}
 
     def intervals(self) -> dict[str, list[float]]:

@@ -46,12 +46,12 @@ def export(sampler: CellSampler, header: Header, path: Path, format: str) -> Non
 
 
 def check(sampler: CellSampler, run: Run) -> None:
-    noise = np.random.default_rng(0).random((_ROWS, sampler.cell.shape.max_length), np.float32)
-    prompt = np.full(noise.shape, FREE, np.int32)
+    noise = np.random.default_rng(0).random((_ROWS, sampler.cell.noise_size), np.float32)
+    prompt = np.full((_ROWS, sampler.cell.shape.max_length), FREE, np.int32)
     prompt[::4, 0] = RESERVED
     for controls, allowed in (((1.0, 0, 1.0), 0), ((0.7, 5, 0.9), _TIES)):
         ids, log_probs = run(noise, prompt, *controls)
-        if not np.allclose(log_probs, sampler.log_probs(ids), rtol=1e-3, atol=1e-3):
+        if not np.allclose(log_probs, sampler.log_probs_given(noise, ids), rtol=1e-3, atol=1e-3):
             raise ExportError("The export failed its check: its log-probabilities are not the model's.")
         if _wrong_rows(sampler, ids, noise, prompt, controls) > allowed:
             raise ExportError("The export failed its check: from the same noise it chooses other tokens.")
@@ -68,8 +68,9 @@ def _wrong_rows(
     differs = ids != sampler.sample(noise, prompt, *controls)
     rows, first = np.arange(len(ids)), differs.argmax(axis=1)
     shared = np.where(np.arange(ids.shape[1]) < first[:, None], ids, prompt)
+    of_tokens = np.arange(noise.shape[1]) < ids.shape[1]
     low, high = (
-        sampler.sample(np.clip(noise + shift, 0, 1), shared, *controls)[rows, first]
+        sampler.sample(np.clip(noise + np.float32(shift) * of_tokens, 0, 1), shared, *controls)[rows, first]
         for shift in (-_ROUNDING, _ROUNDING)
     )
     chosen = ids[rows, first]

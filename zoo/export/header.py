@@ -32,11 +32,16 @@ class Header:
     labels: list[str]
     abilities: list[str]
     temperature: float = 1.0
+    code_noise: int = 0  # uniform numbers that a sample needs beyond one for each token
     format: int = FORMAT
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.tokens)
+
+    @property
+    def noise_size(self) -> int:
+        return self.shape.max_length + self.code_noise
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), ensure_ascii=False)

@@ -1,29 +1,22 @@
 """Writing ONNX: standard operators only, with `noise` as the one required input."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-import tensorflow as tf
 import tf2onnx
 from onnx import helper, numpy_helper
 
 from zoo.data.vocabulary import FREE
 from zoo.decoding.cell import StepCell
-from zoo.decoding.choice import Controls
-from zoo.export.graph import from_noise, input_signature
+from zoo.export.graph import input_signature, sampler_of
 from zoo.export.header import METADATA_KEY, Header
 
 OPSET = 18  # the newest that tf2onnx accepts
 
 
 def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
-    def sampler(noise: Any, temperature: Any, top_k: Any, top_p: Any, prompt: Any) -> dict[str, tf.Tensor]:
-        return from_noise(cell, noise, Controls(temperature, top_k, top_p), prompt)
-
-    function = tf.function(sampler, autograph=False)
-    model, _ = tf2onnx.convert.from_function(function, input_signature(cell), opset=OPSET)
+    model, _ = tf2onnx.convert.from_function(sampler_of(cell), input_signature(cell), opset=OPSET)
     graph = model.graph
     _read_weights_directly(graph)
 
@@ -33,7 +26,7 @@ def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
         "top_p": np.array(1, np.float32),
         "prompt": np.array([[FREE]], np.int32),
         "vocabulary": np.array(header.vocabulary.spellings, object),
-    }
+    } | ({"label": np.array([FREE], np.int32)} if "label" in cell.abilities else {})
     graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     graph.node.append(helper.make_node("Gather", ["vocabulary", "ids"], ["tokens"]))
     graph.output.append(

@@ -1,59 +1,41 @@
 """The game that SeqGAN set up and many papers keep: a CNN learns to tell samples from real text."""
 
 from collections.abc import Callable
-from typing import Self
 
-import pydantic
 import tensorflow as tf
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from zoo.decoding.loop import sample
 from zoo.decoding.rollouts import rollout_values
-from zoo.families.base import Family, Roles
+from zoo.families.game import COMPACT_CNN, SMOKE_CNN, CNNSettings, Game, GameSettings
+from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch, Logs, Phase, Turn
-from zoo.families.settings import Settings, Share, Sizes
-from zoo.families.updates import minimize
-from zoo.losses.adversarial import binary_cross_entropy
-from zoo.networks.cnn import CNNDiscriminator, CNNFeatures
+from zoo.families.settings import LanguageSettings, Share
+from zoo.networks.critic import Body
 from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdversarialSettings(Settings):
+class AdversarialSettings(CNNSettings, GameSettings, LanguageSettings):
     """All from SeqGAN's code, except `baseline`."""
 
-    critic_embedding: PositiveInt = 64
-    critic_widths: Sizes = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20)
-    critic_filters: Sizes = (100, 200, 200, 200, 200, 100, 100, 100, 100, 100, 160, 160)
     critic_dropout: Share = 0.25
     critic_l2: NonNegativeFloat = 0.2  # on the output layer
-    critic_rate: PositiveFloat = 1e-4
 
     negatives: PositiveInt = 10_000  # a discriminator round draws this many samples,
     negative_temperature: PositiveFloat = 1.0
     critic_epochs: PositiveInt = 3  # and passes over them this often
-    critic_pretraining: NonNegativeInt = 50  # rounds
+    critic_pretraining: NonNegativeInt = 50
+    critic_rounds: NonNegativeInt = 5  # in each iteration
 
-    iterations: NonNegativeInt = 200  # each is some generator steps, then some discriminator rounds
-    generator_steps: PositiveInt = 1
-    critic_rounds: NonNegativeInt = 5
     generator_rate: PositiveFloat = 0.01
     rollouts: PositiveInt = 16
     baseline: bool = False  # ours: subtract a baseline from rewards, which lowers variance and adds no bias
 
-    @pydantic.model_validator(mode="after")
-    def _filters_match_widths(self) -> Self:
-        if len(self.critic_widths) != len(self.critic_filters):
-            raise ValueError("critic_widths and critic_filters need the same number of entries")
-        return self
 
-
-COMPACT_CRITIC = {
-    "critic_embedding": 32,
-    "critic_widths": (1, 2, 3, 4, 5),
-    "critic_filters": (32, 64, 64, 48, 48),
+COMPACT_CRITIC = COMPACT_CNN | {
     "critic_l2": 0.0,
     "critic_rate": 1e-3,
     "negatives": 128,
@@ -61,10 +43,7 @@ COMPACT_CRITIC = {
     "critic_rounds": 1,
     "baseline": True,
 }
-SMOKE_CRITIC = {
-    "critic_embedding": 8,
-    "critic_widths": (1, 2, 3),
-    "critic_filters": (8, 8, 8),
+SMOKE_CRITIC = SMOKE_CNN | {
     "negatives": 64,
     "critic_epochs": 1,
     "critic_pretraining": 2,
@@ -74,37 +53,26 @@ SMOKE_CRITIC = {
 }
 
 
-class AdversarialFamily(Family):
-    """A subclass writes `generator_step`; the discriminator's side and the schedule are here."""
+class AdversarialFamily(Game, LanguageFamily):
+    """A subclass writes `generator_step`, which gets only the discriminator's verdicts on whole samples."""
 
     settings: AdversarialSettings
-    discriminator: CNNDiscriminator
 
-    def generator_step(self, batch: Batch) -> Logs:
-        raise NotImplementedError
+    def build_body(self) -> Body:
+        return self.settings.cnn(self.shape)
 
-    def train_step(self, batch: Batch) -> Logs:
-        """One adversarial update: the generator, then the discriminator on fresh samples."""
-        return self.report(self.generator_step(batch) | self.discriminator_step(batch))
+    def fake_text(self, batch: Batch, noise: Noise) -> tf.Tensor:
+        """The batch's "negatives", or fresh ones."""
+        return (
+            batch["negatives"] if "negatives" in batch else self.draw_negatives(batch["ids"].shape[0], noise)
+        )
 
-    def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
-        """One update on as many samples as real sentences: the batch's "negatives", or fresh ones."""
-        learner = self.learners[role]
-        real, noise = batch["ids"], learner.noise()
-        fake = batch["negatives"] if "negatives" in batch else self.draw_negatives(real.shape[0], noise)
-
-        def objective() -> tuple[tf.Tensor, Logs]:
-            real_logits, fake_logits = tf.split(
-                self.discriminator.logits(tf.concat([real, fake], 0), noise), 2
-            )
-            loss = binary_cross_entropy(real_logits, fake_logits)
-            right = tf.concat([real_logits > 0, fake_logits < 0], axis=0)
-            logs = {"critic_loss": loss, "critic_accuracy": tf.reduce_mean(tf.cast(right, tf.float32))}
-            # The code's two logits, w/2 and -w/2, hold half the squares of our one.
-            squares = sum(map(tf.nn.l2_loss, self.discriminator.head)) / 2
-            return loss + self.settings.critic_l2 * squares, logs
-
-        return minimize(objective, learner)
+    def critic_loss(self, real: tf.Tensor, fake: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
+        loss, logs = super().critic_loss(real, fake, noise)
+        # The code's two logits, w/2 and -w/2, hold half the squares of our one.
+        panel = self.discriminator
+        squares = tf.stack([sum(map(tf.nn.l2_loss, critic.head)) / 2 for critic in panel.critics])
+        return loss + self.settings.critic_l2 * tf.reduce_sum(tf.where(panel.active, squares, 0.0)), logs
 
     def draw_negatives(self, count: int, noise: Noise) -> tf.Tensor:
         temperature = self.settings.negative_temperature
@@ -125,23 +93,6 @@ class AdversarialFamily(Family):
             return ids, rollout_values(self.generator, ids, score, rollouts, noise.fork("rollouts"), stride)
 
         return compiled_per_replica(explore)()
-
-    def build_networks(self) -> None:
-        super().build_networks()
-        features = CNNFeatures(
-            self.shape, *self.pick("critic_embedding", "critic_widths", "critic_filters").values()
-        )
-        self.discriminator = CNNDiscriminator(features, self.settings.critic_dropout)
-
-    def roles(self, epoch_steps: int | None) -> Roles:
-        return {
-            "generator": (self.generator.trainable_weights, self.adam(self.settings.generator_rate)),
-            "discriminator": (
-                self.discriminator.trainable_weights,
-                self.adam(self.settings.critic_rate, clip=False),
-            ),
-            **super().roles(epoch_steps),
-        }
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         return [

@@ -1,4 +1,4 @@
-"""What every family shares: construction, optimizers, maximum likelihood and the Keras plumbing."""
+"""What every family shares: construction, optimizers and the Keras plumbing."""
 
 import dataclasses
 import random
@@ -11,13 +11,10 @@ import tensorflow as tf
 from zoo.data.vocabulary import TextShape
 from zoo.decoding.cell import StepCell
 from zoo.errors import ZooError, unknown
-from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.schedule import Batch, Logs, Phase
 from zoo.families.settings import Settings
-from zoo.families.updates import Learner, minimize
-from zoo.losses.likelihood import negative_log_likelihood
-from zoo.networks.lstm import LSTMGenerator
+from zoo.families.updates import Learner
 from zoo.ops.compiling import replicas
-from zoo.ops.noise import Noise
 from zoo.ops.sequences import scored_mask
 
 Roles = dict[str, tuple[Sequence[keras.Variable], keras.optimizers.Optimizer]]
@@ -37,6 +34,7 @@ class Family(keras.Model):
     defaults: ClassVar[Settings]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     logged: ClassVar[Sequence[str]] = ("nll",)  # what `train_step` reports
+    unfit: ClassVar[Mapping[str, str]] = {}  # inherited settings that must keep their default, and why
     generator: StepCell
 
     def __init__(self, shape: TextShape, *, preset: str = "paper", seed: int = 0, **changes: Any) -> None:
@@ -56,56 +54,49 @@ class Family(keras.Model):
     def settings_for(cls, preset: str, changes: Mapping[str, Any]) -> Settings:
         if preset not in cls.presets:
             raise unknown("preset", preset, cls.presets)
-        return cls.defaults.changed(cls.presets[preset]).changed(changes)
+        settings = cls.defaults.changed(cls.presets[preset]).changed(changes)
+        for name, reason in cls.unfit.items():
+            if getattr(settings, name) != getattr(cls.defaults, name):
+                raise ZooError(f"The setting {name} does not fit {cls.family_name}: {reason}.")
+        return settings
 
     # What a family overrides.
 
     def build_networks(self) -> None:
-        self.generator = LSTMGenerator(
-            **vars(self.shape), **self.pick("embedding", "hidden", "tied", "dropout")
-        )
+        """Sets `generator`, and any others."""
 
     def roles(self, epoch_steps: int | None) -> Roles:
         """Each optimizer by name, with the weights that it moves."""
-        return {"mle": (self.generator.trainable_weights, self.mle_optimizer(epoch_steps))}
+        return {}
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         """The paper's schedule, for a corpus of `epoch_steps` batches."""
-        turns = [Turn(self.mle_step, epoch_steps)]
-        return [Phase("mle", self.settings.mle_epochs, turns, keep_best=self.settings.keep_best)]
+        return []
 
-    def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        nll = negative_log_likelihood(
-            self.generator.log_probs(batch["ids"], noise), scored_mask(batch["ids"])
-        )
-        return nll, {"nll": nll}
+    def score(self, ids: tf.Tensor) -> tf.Tensor | None:
+        """The probability that each sequence is real, if the family has a network that says so."""
+        return None
 
     # What a family calls.
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.settings, name) for name in names}
 
-    def adam(self, rate: Any, weight_decay: float = 0.0, clip: bool = True) -> keras.optimizers.Optimizer:
+    def adam(self, rate: Any, *betas: float, weight_decay: float = 0.0, clip: bool = True) -> Any:
         limit = self.settings.clip_norm if clip else None
-        return keras.optimizers.Adam(rate, global_clipnorm=limit, weight_decay=weight_decay or None)
+        return keras.optimizers.Adam(rate, *betas, global_clipnorm=limit, weight_decay=weight_decay or None)
 
-    def mle_optimizer(self, epoch_steps: int | None) -> keras.optimizers.Optimizer:
-        rate = self.settings.mle_rate
-        if self.settings.one_cycle and (steps := self.settings.mle_epochs * (epoch_steps or 0)):
-            warmup = max(1, steps // 10)
-            rate = keras.optimizers.schedules.CosineDecay(
-                rate / 25, max(1, steps - warmup), alpha=0.01, warmup_target=rate, warmup_steps=warmup
-            )
-        return self.adam(rate, self.settings.weight_decay)
+    def count(self, role: str) -> tf.Tensor:
+        """How many updates a role has made, for schedules."""
+        return tf.convert_to_tensor(self.learners[role].optimizer.iterations)
 
-    def mle_step(self, batch: Batch, role: str = "mle") -> Logs:
-        learner = self.learners[role]
-        noise = learner.noise()
-        return minimize(lambda: self.mle_loss(batch, noise), learner)
+    def state(self, shape: Sequence[int] = (), dtype: str = "float32") -> keras.Variable:
+        """Zeros that steps change by assignment. They are saved and resumed with the weights."""
+        return self.add_weight(shape, "zeros", dtype, trainable=False)
 
     def report(self, logs: Logs) -> Logs:
         """The epoch's running means, which is what `fit` and its callbacks expect of `train_step`."""
-        return {name: self.means[name](value) for name, value in logs.items()}
+        return {name: self.means[name](value) for name, value in logs.items() if name in self.logged}
 
     # Keras.
 
@@ -139,6 +130,8 @@ class Family(keras.Model):
 
     def call(self, batch: Batch) -> tf.Tensor:
         """The log-probability of each token, `[batch, time]`."""
+        if "likelihood" not in self.generator.abilities:
+            raise ZooError(f"{self.family_name} has no likelihood to validate on. Score its samples instead.")
         return self.generator.log_probs(batch["ids"])
 
     def test_step(self, batch: Batch) -> Logs:

@@ -11,9 +11,9 @@ from pydantic.dataclasses import dataclass
 
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.loop import decode, lanes_for
-from zoo.families.base import Family
+from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch, Logs
-from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, Settings, Share
+from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, LanguageSettings, Share
 from zoo.losses.likelihood import negative_log_likelihood
 from zoo.networks.lstm import LSTMGenerator
 from zoo.ops.noise import Noise
@@ -21,12 +21,12 @@ from zoo.ops.sequences import scored_mask
 
 
 @dataclass(frozen=True, kw_only=True)
-class MLESettings(Settings):
+class MLESettings(LanguageSettings):
     scheduled_sampling: Share = 0.0  # what the share of own tokens gains every 1,000 steps
 
 
 @keras.saving.register_keras_serializable("zoo")
-class MLE(Family):
+class MLE(LanguageFamily):
     family_name = "mle"
     defaults = MLESettings()
     presets = {"paper": {}, "compact": COMPACT_LSTM, "smoke": SMOKE_LSTM}
@@ -38,7 +38,8 @@ class MLE(Family):
     def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
         ids = batch["ids"]
         history = self.mix_in_own_tokens(ids, noise) if self.settings.scheduled_sampling else ids
-        nll = negative_log_likelihood(self.generator.log_probs(ids, noise, history), scored_mask(ids))
+        log_probs = self.generator.words.log_probs(self.generator.outputs(ids, noise, history), ids)
+        nll = negative_log_likelihood(log_probs, scored_mask(ids))
         return nll, {"nll": nll}
 
     def mix_in_own_tokens(self, ids: tf.Tensor, noise: Noise) -> tf.Tensor:

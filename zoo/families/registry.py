@@ -8,20 +8,63 @@ from zoo.errors import unknown
 
 class Entry(NamedTuple):
     group: str
-    path: str  # module:class
+    path: str  # module:class, below zoo.families
     summary: str
 
 
 FAMILIES = {
-    "mle": Entry("baseline", "zoo.families.mle:MLE", "LSTM language model, trained by maximum likelihood"),
+    "mle": Entry("baseline", "mle:MLE", "LSTM language model, trained by maximum likelihood"),
+    "gsgan": Entry(
+        "relaxed", "relaxed.gsgan:GSGAN", "Gumbel-softmax samples between two LSTMs (Kusner et al. 2016)"
+    ),
+    "relgan": Entry(
+        "relaxed", "relaxed.relgan:RelGAN", "Relational memory against many representations (Nie et al. 2019)"
+    ),
+    "meta-cotgan": Entry(
+        "relaxed",
+        "relaxed.meta_cotgan:MetaCoTGAN",
+        "RelGAN with a mediator as its meta-task (Yin et al. 2020)",
+    ),
+    "maligan": Entry(
+        "direct",
+        "direct.maligan:MaliGAN",
+        "Likelihood of samples, weighted by the discriminator's odds (Che et al. 2017)",
+    ),
+    "textgan": Entry(
+        "direct", "direct.textgan:TextGAN", "Matching the discriminator's features by MMD (Zhang et al. 2017)"
+    ),
+    "fmgan": Entry(
+        "direct", "direct.fmgan:FMGAN", "Matching features by optimal transport (Chen et al. 2018)"
+    ),
+    "wgan-gp": Entry(
+        "direct",
+        "direct.wgan_gp:WGANGP",
+        "Softmax rows against one-hots, with a gradient penalty (Gulrajani et al. 2017)",
+    ),
+    "altgan": Entry(
+        "direct",
+        "direct.altgan:AltGAN",
+        "Recurrent WGAN-GP with a curriculum and teacher helping (Press et al. 2017)",
+    ),
+    "agnl": Entry("direct", "direct.agnl:AGNL", "Word-level WGAN, with attributes (Rajeswar et al. 2017)"),
+    "sobolev-gan": Entry(
+        "direct",
+        "direct.sobolev_gan:SobolevGAN",
+        "A constraint on the critic's mean squared gradient (Mroueh et al. 2018)",
+    ),
+    "jsdgan": Entry(
+        "direct", "direct.jsdgan:JSDGAN", "The best discriminator, in closed form (Li et al. 2019)"
+    ),
+    "dgsan": Entry(
+        "direct", "direct.dgsan:DGSAN", "A model against its own earlier copy (Montahaei et al. 2021)"
+    ),
+    "cot": Entry("direct", "direct.cot:CoT", "Cooperative training with a mediator (Lu et al. 2019)"),
     "seqgan": Entry(
-        "policy",
-        "zoo.families.policy.seqgan:SeqGAN",
-        "Monte Carlo rollouts value each token (Yu et al. 2017)",
+        "policy", "policy.seqgan:SeqGAN", "Monte Carlo rollouts value each token (Yu et al. 2017)"
     ),
     "leakgan": Entry(
         "policy",
-        "zoo.families.policy.leakgan:LeakGAN",
+        "policy.leakgan:LeakGAN",
         "A Manager and a Worker read the discriminator's features (Guo et al. 2018)",
     ),
 }
@@ -29,6 +72,10 @@ FAMILIES = {
 # Stored models name their generator by these keys, so a key never changes.
 GENERATORS = {
     "lstm": "zoo.networks.lstm:LSTMGenerator",
+    "relational": "zoo.networks.relational:RelationalGenerator",
+    "noisy-start": "zoo.networks.recurrent:NoisyStart",
+    "coded-lstm": "zoo.networks.recurrent:CodedLSTM",
+    "residual": "zoo.networks.residual:ResidualGenerator",
     "leakgan": "zoo.families.policy.leakgan:LeakGenerator",
 }
 
@@ -40,7 +87,7 @@ def family_entry(name: str) -> Entry:
 
 
 def get_family(name: str) -> Any:
-    return pkgutil.resolve_name(family_entry(name).path)
+    return pkgutil.resolve_name(f"zoo.families.{family_entry(name).path}")
 
 
 def get_generator(kind: str) -> Any:

@@ -32,3 +32,8 @@ class Phase:
     adversarial: bool = False
     watched: bool = True  # samples are looked at along the way; pointless while the generator rests
     keep_best: bool = False  # end on the weights that had the best validation NLL
+
+    @property
+    def stride(self) -> int:
+        """A long phase of short rounds is logged once in this many."""
+        return max(1, -(-self.rounds // 1000))

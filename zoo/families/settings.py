@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -11,34 +11,26 @@ from pydantic.dataclasses import dataclass
 from zoo.errors import ZooError, unknown
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Temperature = Annotated[float, Field(ge=0, le=100)]
+BatchSize = Annotated[int, Field(ge=2)]
 Sizes = Annotated[  # also as "2,3,4", from the command line
     tuple[PositiveInt, ...],
     pydantic.BeforeValidator(
         lambda value: value.strip("[]()").split(",") if isinstance(value, str) else value
     ),
 ]
+Widths = Annotated[tuple[PositiveFloat, ...], *get_args(Sizes)[1:]]
 
 
 @dataclass(frozen=True, kw_only=True, config={"allow_inf_nan": False})
 class Settings:
-    """What every family has: a generator, its training by maximum likelihood, and its default temperature."""
+    """What every family has."""
 
-    batch_size: Annotated[int, Field(ge=2)] = 64  # SeqGAN's code, as are the next five
-    embedding: PositiveInt = 32
-    hidden: PositiveInt = 32
-    mle_epochs: NonNegativeInt = 120
-    mle_rate: PositiveFloat = 0.01
-    clip_norm: PositiveFloat = 5.0
-
-    # Ours: the regularisation that the `compact` preset turns on.
-    tied: bool = False  # one matrix embeds and predicts words
-    dropout: Share = 0.0
-    weight_decay: NonNegativeFloat = 0.0
-    one_cycle: bool = False  # warm up to `mle_rate`, then decay along a cosine
-    keep_best: bool = False  # end maximum likelihood on the weights with the best validation NLL
+    batch_size: BatchSize = 64  # SeqGAN's code, as is the next
+    clip_norm: PositiveFloat = 5.0  # of the generator's gradient
 
     # Ours: the finished model.
-    temperature: Annotated[float, Field(gt=0, le=100)] = 1.0  # its default
+    temperature: Temperature = 1.0  # its default
     self_bleu: Share = 0.0  # if not 0, the default temperature is the one that gives this Self-BLEU-5
     samples: Annotated[int, Field(ge=10)] = 10_000  # how many are scored
 
@@ -54,8 +46,29 @@ class Settings:
             fault = error.errors()[0]
             culprit = f" {fault['loc'][0]}={fault['input']}" if fault["loc"] else "s"
             raise ZooError(f"Bad setting{culprit}: {fault['msg'].removeprefix('Value error, ')}.") from None
-        if settings.self_bleu and settings.temperature != 1:
+        if settings.self_bleu and settings.temperature != type(self).temperature:
             raise ZooError("Set temperature or self_bleu, not both: each chooses the default temperature.")
+        return settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageSettings(Settings):
+    """A generator of words, and its training by maximum likelihood."""
+
+    embedding: PositiveInt = 32  # SeqGAN's code, as are the next three
+    hidden: PositiveInt = 32
+    mle_epochs: NonNegativeInt = 120
+    mle_rate: PositiveFloat = 0.01
+
+    # Ours: the regularisation that the `compact` preset turns on.
+    tied: bool = False  # one matrix embeds and predicts words
+    dropout: Share = 0.0
+    weight_decay: NonNegativeFloat = 0.0
+    one_cycle: bool = False  # warm up to `mle_rate`, then decay along a cosine
+    keep_best: bool = False  # end maximum likelihood on the weights with the best validation NLL
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        settings = super().changed(changes)
         if settings.tied and "embedding" in changes and settings.embedding != settings.hidden:
             raise ZooError("With tied=true the embedding is as wide as hidden. Set that, or tied=false.")
         return dataclasses.replace(settings, embedding=settings.hidden) if settings.tied else settings

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from zoo.families.schedule import Logs
 from zoo.ops.compiling import compiled_per_replica, replicas
+from zoo.ops.derivatives import differentiate
 from zoo.ops.noise import Noise
 
 
@@ -32,13 +33,14 @@ def minimize(objective: Callable[[], tuple[tf.Tensor, Logs]], *learners: Learner
     replicas' gradients are averaged.
     """
 
+    def own_share() -> tuple[tf.Tensor, Logs]:
+        loss, logs = objective()
+        return tf.cast(loss, tf.float32) / replicas(), logs  # optimizers sum over replicas
+
     def gradients() -> tuple[list[list[tf.Tensor]], Logs]:
         sources = [[weight.value for weight in learner.weights] for learner in learners]
-        with tf.GradientTape() as tape:
-            loss, logs = objective()
-            loss = tf.cast(loss, tf.float32) / replicas()  # optimizers sum over replicas
-        found = tape.gradient(loss, sources, unconnected_gradients="zero")
-        return tf.nest.map_structure(tf.convert_to_tensor, found), logs
+        _, logs, found = differentiate(own_share, sources)
+        return found, logs
 
     found, logs = compiled_per_replica(gradients)()
     for learner, own in zip(learners, found, strict=True):

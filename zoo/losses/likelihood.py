@@ -1,4 +1,4 @@
-"""Maximum likelihood."""
+"""Maximum likelihood, and divergences between next-token distributions."""
 
 import tensorflow as tf
 
@@ -12,3 +12,9 @@ def masked_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
 def negative_log_likelihood(log_probs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """`-mean log G(y_t | y_<t)` over the masked tokens of `[batch, time]`, in nats per token."""
     return -masked_mean(log_probs, mask)
+
+
+def kl_divergence(logits: tf.Tensor, other_logits: tf.Tensor) -> tf.Tensor:
+    """`KL(softmax(logits) || softmax(other_logits))` over the last axis."""
+    own, other = tf.nn.log_softmax(logits), tf.nn.log_softmax(other_logits)
+    return tf.reduce_sum(tf.exp(own) * (own - other), axis=-1)

@@ -4,6 +4,8 @@ import itertools
 import random
 import statistics
 from collections import Counter
+from collections.abc import Container
+from typing import Any
 
 import regex
 
@@ -14,6 +16,10 @@ from zoo.metrics.trial import Trial
 
 _LOOKED_AT = 1000  # lines of each set
 _ENOUGH = 20  # fewer lines than this show nothing
+_EXCESS = 0.2  # of copies, over the share that real text has
+_MARKER = regex.compile(
+    r"[<\[] ?/? ?(?:s|bos|eos|sos|go|start|end|pad|cls|sep) ?[>\]]|endoftext", regex.IGNORECASE
+)
 _SUBWORD = regex.compile(r"(?:^| )# ?# ?\w|\w ?@ ?@(?: |$)|[▁Ġ]", regex.IGNORECASE)
 
 
@@ -25,24 +31,35 @@ def collapsed(samples: Sentences, real: Sentences) -> bool:
 
 def alarms(trial: Trial) -> list[str]:
     """Each compares with real text, since a small grammar repeats itself honestly."""
-    reference, found = trial.reference, []
+    reference = trial.reference
     samples, real = some(trial.samples, _LOOKED_AT), some(reference.folded_held_out, _LOOKED_AT)
+    found = [
+        f"With only {len(lines)} {what}, these scores are mostly noise."
+        for what, lines in {"samples": samples, "references": real}.items()
+        if 0 < len(lines) < _ENOUGH
+    ]
+    if real and not reference.training:
+        found.append("Copies of the training text were not looked for. Give it with --training FILE.")
     if len(samples) < _ENOUGH:
-        return [f"With only {len(samples)} samples, these scores are mostly noise."]
-    if collapsed(samples, real):
+        return found
+    if collapsed(samples, real if len(real) >= _ENOUGH else ()):
         found.append(f"Collapse: only {unique_share(trial.samples):.1%} of the samples are distinct.")
-    copied = statistics.fmean(map(reference.seen.__contains__, samples))
-    usual = statistics.fmean(map(reference.seen.__contains__, real)) if real else 0.0
-    if copied > (0.2 if reference.training is reference.held_out else usual + 0.2):
+    if (copied := _share(samples, reference.seen)) > _share(real, reference.seen) + _EXCESS:
         found.append(f"Copying: about {copied:.0%} of the samples are lines of {reference.training_name}.")
-    if (
-        len(real) >= _ENOUGH
-        and _order_gain(samples, real[1::2]) < _order_gain(real[::2], real[1::2]) / 4 - 0.01
-    ):
-        found.append("No word order: the samples score about as well with their tokens shuffled.")
+    held_out = Counter(reference.folded_held_out)
+    if (copied := _share(samples, held_out)) > _share(real, held_out - Counter(set(held_out))) + _EXCESS:
+        found.append(f"Copying: about {copied:.0%} of the samples are among the references themselves.")
+    if len(real) >= _ENOUGH:
+        ours, theirs = (_order_gain(lines, real[1::2]) for lines in (samples, real[::2]))
+        if ours < theirs / 4 - 0.01:
+            found.append("No word order: the samples score about as well with their tokens shuffled.")
     if statistics.median(map(len, samples)) < 2 and reference.tokenizer.name == "word":
         found.append("Most samples are one word, so n-grams mean little. Try --tokenizer char or smiles.")
     return found
+
+
+def _share(lines: Sentences, known: Container[Any]) -> float:
+    return sum(line in known for line in lines) / max(len(lines), 1)
 
 
 def _order_gain(samples: Sentences, references: Sentences) -> float:
@@ -59,15 +76,19 @@ def mismatch(trial: Trial) -> str | None:
     if not real or not any(samples):
         return None
 
-    def marked(lines: Sentences) -> float:
-        return statistics.fmean(bool(_SUBWORD.search(reference.tokenizer.join(line))) for line in lines)
+    def marked(lines: Sentences, pattern: Any) -> float:
+        return statistics.fmean(bool(pattern.search(reference.tokenizer.join(line))) for line in lines)
 
     def single(lines: Sentences) -> float:
         return statistics.fmean(len(token) == 1 for token in itertools.chain(*lines))
 
-    if marked(samples) > marked(real) + 0.1:
-        return "they hold subword marks such as ##, @@ or ▁"
-    if single(samples) > 0.95 and single(real) < 0.5:
+    for pattern, what in (
+        (_SUBWORD, "subword marks such as ##, @@ or ▁"),
+        (_MARKER, "markers such as <s> or <eos>"),
+    ):
+        if marked(samples, pattern) > marked(real, pattern) + 0.1:
+            return f"they hold {what}"
+    if single(samples) > 0.95 and single(real) < 0.5 and len({*itertools.chain(*samples)}) > 10:
         return "their characters are spaced apart"
     known = Counter(itertools.chain.from_iterable([*reference.folded_held_out, *reference.seen]))
     strangers = statistics.fmean(token not in known for token in itertools.chain(*samples))

@@ -1,11 +1,18 @@
-"""Metrics of how often two sets hold each n-gram. Arguments are `Counts.totals()` of one order."""
+"""Metrics of how often two sets hold each n-gram. Arrays are `Counts.totals()` of one order."""
 
 import numpy as np
 
+from zoo.metrics.ngrams import Ngrams
 
-def multiset_jaccard(ours: np.ndarray, theirs: np.ndarray) -> float:
-    """`sum min / sum max` of counts per sentence: one order of MS-Jaccard (Alihosseini et al. 2019)."""
-    return _share(np.minimum(ours, theirs).sum(), np.maximum(ours, theirs).sum())
+
+def ms_jaccard(samples: Ngrams, references: Ngrams) -> dict[int, float]:
+    """The geometric mean of `sum min / sum max` of counts per sentence (Alihosseini et al. 2019)."""
+    product, scores = 1.0, {}
+    for order, (own, other) in enumerate(zip(samples.orders, references.orders, strict=True), 1):
+        ours, theirs = own.totals() / len(samples.lengths), other.totals() / len(references.lengths)
+        product *= _share(np.minimum(ours, theirs).sum(), np.maximum(ours, theirs).sum())
+        scores[order] = product ** (1 / order)
+    return scores
 
 
 def distinct(ours: np.ndarray) -> float:

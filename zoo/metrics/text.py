@@ -50,15 +50,6 @@ def _of_totals(name: str, function: Callable[..., float], trial: Trial) -> dict[
     return {f"{name}_{order}": function(*trial.once(_totals)[order]) for order in (1, 2, 3, 4)}
 
 
-def _ms_jaccard(trial: Trial) -> dict[str, float]:
-    samples, references = len(trial.texts), len(trial.reference.held_out)
-    each = [
-        frequencies.multiset_jaccard(ours / samples, theirs / references)
-        for ours, theirs in trial.once(_totals).values()
-    ]
-    return _by_order("ms_jaccard", {n: float(np.prod(each[:n]) ** (1 / n)) for n in range(1, len(each) + 1)})
-
-
 def _character_divergence(trial: Trial) -> dict[str, float]:
     join = trial.reference.tokenizer.join
     sets = (
@@ -136,7 +127,7 @@ TEXT_METRICS = {
     ),
     "harmonic_bleu": Metric(_harmonic, "harmonic mean of forward and backward BLEU", [REFERENCES]),
     "ms_jaccard": Metric(
-        _ms_jaccard,
+        lambda trial: _by_order("ms_jaccard", frequencies.ms_jaccard(*trial.ngrams)),
         "geometric mean over orders of the Jaccard index of n-gram counts per sentence",
         [REFERENCES],
         default=True,

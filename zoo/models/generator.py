@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from zoo.data.vocabulary import FREE
-from zoo.errors import ZooError
+from zoo.errors import ZooError, unknown
 from zoo.export.header import Header
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class TextGenerator:
             labels=corpus.labels,
             abilities=sorted(family.generator.abilities),
             temperature=family.settings.temperature,
+            code_noise=family.generator.code_noise,
         )
         return cls(header, CellSampler(family.generator))
 
@@ -62,12 +63,14 @@ class TextGenerator:
         top_k: int | None = None,
         top_p: float | None = None,
         prompt: str | Sequence[str] = "",
+        label: str | None = None,
     ) -> Iterator[str]:
         """`n` samples, one by one, in flat memory.
 
         They are fresh at each call unless a `seed` is given. `temperature` defaults to the model's
         own, and 0 is greedy. `top_k` keeps the k likeliest tokens, and `top_p` the fewest that hold
         that share of the probability. `prompt` starts every sample, or is a list with one for each.
+        A model that takes a `label` draws one for each sample if none is given.
         """
         temperature = self.header.temperature if temperature is None else temperature
         _require(_is_whole(n) and n >= 0, "The number of samples must be a whole number, 0 or more", n)
@@ -91,17 +94,40 @@ class TextGenerator:
         prompts = self._encode_prompts([prompt] if isinstance(prompt, str) else prompt)
         prompts = np.broadcast_to(prompts, (n, self.header.shape.max_length))
         controls = (temperature, min(top_k or 0, self.header.shape.vocabulary_size), top_p or 1.0)
-        return self._write(np.random.default_rng(seed), prompts, controls)
+        return self._write(np.random.default_rng(seed), prompts, controls, self._encode_label(label))
 
     def _write(
-        self, rng: np.random.Generator, prompts: np.ndarray, controls: tuple[float, int, float]
+        self,
+        rng: np.random.Generator,
+        prompts: np.ndarray,
+        controls: tuple[float, int, float],
+        label: float | None,
     ) -> Iterator[str]:
         for first in range(0, len(prompts), _BLOCK):
             block = np.ascontiguousarray(prompts[first : first + _BLOCK])
-            ids = self.sampler.sample(rng.random(block.shape, np.float32), block, *controls)
+            noise = rng.random((len(block), self.header.noise_size), np.float32)
+            if label is not None:
+                noise[:, -1] = label
+            ids = self.sampler.sample(noise, block, *controls)
             yield from map(self.header.tokenizer.join, self.header.vocabulary.decode(ids))
 
+    def _encode_label(self, label: str | None) -> float | None:
+        """The value of the last uniform number that chooses it."""
+        if label is None:
+            return None
+        if "label" not in self.header.abilities:
+            raise ZooError(
+                "This model takes no label. Train agnl with --set attributes=true for one that does."
+            )
+        if label not in self.header.labels:
+            raise unknown("label", label, self.header.labels)
+        return (self.header.labels.index(label) + 0.5) / len(self.header.labels)
+
     def _encode_prompts(self, prompts: Sequence[str]) -> np.ndarray:
+        if any(prompts) and "prompt" not in self.header.abilities:
+            raise ZooError(
+                "This model takes no prompt: what it writes does not depend on its earlier tokens."
+            )
         vocabulary, limit = self.header.vocabulary, self.header.shape.max_length
         tokenized = [self.header.tokenizer.split(unicodedata.normalize("NFC", prompt)) for prompt in prompts]
         for tokens in tokenized:

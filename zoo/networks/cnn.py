@@ -1,4 +1,4 @@
-"""The CNN discriminator of SeqGAN: valid convolutions, ReLU, a maximum over time and a highway layer.
+"""The body of SeqGAN's discriminator: valid convolutions, ReLU, a maximum over time and a highway layer.
 
 Tokens after the end are zero vectors. The features come in two equal forms: a whole batch at once,
 and one token at a time for generators that read them as they write.
@@ -12,29 +12,32 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.data.vocabulary import TextShape
+from zoo.networks.critic import Body, Text
 from zoo.networks.layers import NEVER, affine, normal
-from zoo.ops.noise import Noise, dropout
-from zoo.ops.packing import map_live, max_live
+from zoo.ops.packing import CHUNK, map_live, max_live
 from zoo.ops.sequences import live_mask, scan
 
 Windows = tuple[tf.Tensor, ...]
 
 
-class CNNFeatures(keras.layers.Layer):
-    """`filters[i]` filters of width `widths[i]`. One wider than the text sees it padded with zeros."""
+class CNNFeatures(Body):
+    """`filters[i]` filters of width `widths[i]`. One wider than the text sees it padded with zeros.
+
+    With several `views`, the embedding is cut into that many, and the filters read each on its own.
+    """
 
     def __init__(
-        self, shape: TextShape, embedding: int, widths: Sequence[int], filters: Sequence[int]
+        self, shape: TextShape, embedding: int, widths: Sequence[int], filters: Sequence[int], views: int = 1
     ) -> None:
         super().__init__(name="features")
         self.groups = tuple(zip(widths, filters, strict=True))
-        self.size = sum(filters)
+        self.size, self.views, depth = sum(filters), views, embedding // views
         self.last_starts = np.repeat([max(shape.max_length - width, 0) for width in widths], filters)
         self.embedding = self.add_weight(
             (shape.vocabulary_size, embedding), keras.initializers.RandomUniform(-1, 1)
         )
         self.kernels = [
-            self.add_weight((embedding, width * count), normal((width * embedding) ** -0.5))
+            self.add_weight((depth, width * count), normal((width * depth) ** -0.5))
             for width, count in self.groups
         ]
         self.bias = self.add_weight((self.size,), keras.initializers.Constant(0.1))
@@ -42,13 +45,12 @@ class CNNFeatures(keras.layers.Layer):
         self.highway_bias = self.add_weight((2 * self.size,), "zeros")
         self.built = True
 
-    def call(self, ids: tf.Tensor) -> tf.Tensor:
-        """Features `[batch, size]` of ids `[batch, time]`."""
-        return self._highway(self._pool(tf.gather(self.embedding, ids), live_mask(ids)))
+    def read(self, embedded: Text) -> tf.Tensor:
+        return self._highway(self._pool(embedded.tokens, embedded.live))
 
     def _pool(self, embedded: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
         """Each filter's best window. Only windows that start on a token are computed."""
-        batch, length, depth = embedded.shape
+        (batch, length, _), views, depth = embedded.shape, self.views, self.kernels[0].shape[0]
         reach = max(width for width, _ in self.groups)
         table = tf.pad(tf.where(live[..., None], embedded, 0.0), [[0, 0], [0, reach], [0, 0]])
         firsts = tf.range(batch)[:, None] * (length + reach) + tf.range(length)
@@ -58,12 +60,16 @@ class CNNFeatures(keras.layers.Layer):
         ]
 
         def convolve(first: tf.Tensor, table: tf.Tensor, *kernels: tf.Tensor) -> tf.Tensor:
-            windows = tf.reshape(tf.gather(table, first[:, None] + tf.range(reach)), [-1, reach * depth])
+            windows = tf.transpose(tf.gather(table, first[:, None] + tf.range(reach)), [0, 2, 1, 3])
+            windows = tf.reshape(windows, [-1, reach * depth])
             scores = tf.concat([windows[:, : kernel.shape[0]] @ kernel for kernel in kernels], axis=1)
-            return scores + self._past_last_start(first % (length + reach))
+            overhang = self._past_last_start(first % (length + reach))[:, None]
+            return tf.reshape(tf.reshape(scores, [-1, views, self.size]) + overhang, [-1, views * self.size])
 
-        best = max_live(convolve, [firsts], live, [tf.reshape(table, [-1, depth]), *kernels])
-        return self._or_padding(best, tf.reduce_sum(tf.cast(live, tf.int32), axis=1))
+        weights = [tf.reshape(table, [-1, views, depth]), *kernels]
+        best = max_live(convolve, [firsts], live, weights, chunk=-(-CHUNK // views))
+        lengths = tf.repeat(tf.reduce_sum(tf.cast(live, tf.int32), axis=1), views)
+        return self._or_padding(tf.reshape(best, [-1, self.size]), lengths)
 
     def _or_padding(self, best: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
         """A window of padding alone scores 0, wherever one fits after `length` `[batch]` tokens."""
@@ -121,28 +127,3 @@ class CNNFeatures(keras.layers.Layer):
         features = tf.gather(features, tf.minimum(tf.range(length), last), batch_dims=1)
         empty = self.of_windows(self.no_windows(1), tf.zeros([1], tf.int32))
         return tf.concat([tf.tile(empty[None], [batch, 1, 1]), features], axis=1)
-
-
-class CNNDiscriminator(keras.layers.Layer):
-    """Features, dropout and one logit, which is high for real text."""
-
-    def __init__(self, features: CNNFeatures, dropout: float) -> None:
-        super().__init__(name="discriminator")
-        self.features, self.dropout = features, dropout
-        self.kernel = self.add_weight((features.size,), normal(0.1 * features.size**-0.5))
-        self.bias = self.add_weight((), "zeros")
-        self.built = True
-
-    @property
-    def head(self) -> list[keras.Variable]:
-        """The output layer's weights."""
-        return [self.kernel, self.bias]
-
-    def logits(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
-        """`[batch]`. With `noise`, dropout is on."""
-        features = dropout(self.features.call(ids), self.dropout, noise, "features")
-        return tf.linalg.matvec(features, self.kernel) + self.bias
-
-    def score(self, ids: tf.Tensor) -> tf.Tensor:
-        """The probability that each sequence is real."""
-        return tf.sigmoid(self.logits(ids))

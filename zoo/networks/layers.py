@@ -1,6 +1,7 @@
 """Small building blocks, in forms that XLA runs fast and that convert to ONNX inside a loop."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import keras
 import tensorflow as tf
@@ -27,42 +28,106 @@ def unit(vectors: tf.Tensor) -> tf.Tensor:
     return vectors * tf.math.rsqrt(tf.reduce_sum(vectors * vectors, axis=-1, keepdims=True) + 1e-12)
 
 
-class LSTM(keras.layers.Layer):
-    """One LSTM layer. Its state is `(hidden, memory)`, and its gates are in Keras's order."""
+def embed(tokens: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
+    """Ids are looked up, and distributions over the vocabulary give their mean row."""
+    return tf.gather(table, tokens) if tokens.dtype.is_integer else _product(tokens, table)
+
+
+def _product(values: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """Along the last axis, as one matrix product. Only the batch's size may be unknown."""
+    flat = tf.matmul(tf.reshape(values, [-1, values.shape[-1]]), kernel)
+    return tf.reshape(flat, [-1, *values.shape[1:-1], kernel.shape[1]])
+
+
+class Dense(keras.layers.Layer):
+    """Its weights have a variance of `gain` over the number of inputs."""
+
+    def __init__(self, inputs: int, outputs: int, gain: float = 1.0) -> None:
+        super().__init__()
+        self.kernel = self.add_weight((inputs, outputs), normal((gain / inputs) ** 0.5))
+        self.bias = self.add_weight((outputs,), "zeros")
+        self.built = True
+
+    def apply(self, values: tf.Tensor) -> tf.Tensor:
+        return _product(values, self.kernel) + self.bias
+
+
+def standardize(values: tf.Tensor, axis: int) -> tf.Tensor:
+    centred = values - tf.reduce_mean(values, axis, keepdims=True)
+    return centred * tf.math.rsqrt(tf.reduce_mean(centred * centred, axis, keepdims=True) + 1e-6)
+
+
+class LayerNorm(keras.layers.Layer):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.scale, self.shift = self.add_weight((width,), "ones"), self.add_weight((width,), "zeros")
+        self.built = True
+
+    def apply(self, values: tf.Tensor) -> tf.Tensor:
+        return standardize(values, -1) * self.scale + self.shift
+
+
+State = tuple[tf.Tensor, ...]
+
+
+class Recurrent(keras.layers.Layer):
+    """One recurrent layer. Its state has `parts`, of which the first is its output."""
+
+    gates: ClassVar[int]
+    parts: ClassVar[int]
 
     def __init__(self, inputs: int, units: int, name: str) -> None:
         super().__init__(name=name)
-        self.units = units
-        self.kernel = self.add_weight((inputs, 4 * units), normal(min(0.1, inputs**-0.5)))
-        self.recurrent_kernel = self.add_weight((units, 4 * units), normal(min(0.1, units**-0.5)))
-        self.bias = self.add_weight((4 * units,), "zeros")
+        self.units, width = units, self.gates * units
+        self.kernel = self.add_weight((inputs, width), normal(min(0.1, inputs**-0.5)))
+        self.recurrent_kernel = self.add_weight((units, width), normal(min(0.1, units**-0.5)))
+        self.bias = self.add_weight((width,), "zeros")
         self.built = True
 
-    def zero_state(self, batch_size: int | tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return tf.zeros([batch_size, self.units]), tf.zeros([batch_size, self.units])
+    def recur(self, state: State, gates: tf.Tensor, kernel: tf.Tensor) -> State:
+        """`gates` holds the input's share of each."""
+        raise NotImplementedError
 
-    def step(self, state: tuple[tf.Tensor, tf.Tensor], inputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return _recur(state, affine(inputs, self.kernel, self.bias), self.recurrent_kernel)
+    def zero_state(self, batch_size: int | tf.Tensor) -> State:
+        return tuple(tf.zeros([batch_size, self.units]) for _ in range(self.parts))
 
-    def unroll(self, inputs: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
-        """Hidden states `[batch, time, units]` from the zero state. Only the `live` ones mean anything."""
+    def step(self, state: State, inputs: tf.Tensor) -> State:
+        return self.recur(state, affine(inputs, self.kernel, self.bias), self.recurrent_kernel)
+
+    def unroll(self, inputs: tf.Tensor, live: tf.Tensor, first: State | None = None) -> tf.Tensor:
+        """Outputs `[batch, time, units]`, from the `first` state or zeros. Only `live` ones count."""
         recurrent_kernel = tf.convert_to_tensor(self.recurrent_kernel)  # or each step would save a copy
 
-        def step(state: tuple[tf.Tensor, tf.Tensor], gates: tf.Tensor, _: tf.Tensor) -> tuple[Any, tf.Tensor]:
-            state = _recur(state, gates, recurrent_kernel)
+        def step(state: State, gates: tf.Tensor, _: tf.Tensor) -> tuple[Any, tf.Tensor]:
+            state = self.recur(state, gates, recurrent_kernel)
             return state, state[0]
 
         gates = map_live(affine, [inputs], live, [self.kernel, self.bias])
-        return scan(step, self.zero_state(inputs.shape[0]), gates, live)
+        return scan(step, first or self.zero_state(inputs.shape[0]), gates, live)
 
 
-def _recur(
-    state: tuple[tf.Tensor, tf.Tensor], gates: tf.Tensor, kernel: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor]:
-    hidden, memory = state
-    admit, keep, candidate, show = tf.split(affine(hidden, kernel, gates), 4, axis=1)
-    memory = tf.sigmoid(keep) * memory + tf.sigmoid(admit) * tf.tanh(candidate)
-    return tf.sigmoid(show) * tf.tanh(memory), memory
+class LSTM(Recurrent):
+    """Its gates are in Keras's order, as are the GRU's."""
+
+    gates, parts = 4, 2
+
+    def recur(self, state: State, gates: tf.Tensor, kernel: tf.Tensor) -> State:
+        hidden, memory = state
+        admit, keep, candidate, show = tf.split(affine(hidden, kernel, gates), 4, axis=1)
+        memory = tf.sigmoid(keep) * memory + tf.sigmoid(admit) * tf.tanh(candidate)
+        return tf.sigmoid(show) * tf.tanh(memory), memory
+
+
+class GRU(Recurrent):
+    gates, parts = 3, 1
+
+    def recur(self, state: State, gates: tf.Tensor, kernel: tf.Tensor) -> State:
+        new, old = tf.split(gates, 3, axis=1), tf.split(tf.matmul(state[0], kernel), 3, axis=1)
+        keep, reset = tf.sigmoid(new[0] + old[0]), tf.sigmoid(new[1] + old[1])
+        return (keep * state[0] + (1 - keep) * tf.tanh(new[2] + reset * old[2]),)
+
+
+UNITS: dict[str, type[Recurrent]] = {"lstm": LSTM, "gru": GRU}
 
 
 class Words(keras.layers.Layer):
@@ -74,16 +139,42 @@ class Words(keras.layers.Layer):
     def __init__(self, shape: TextShape, embedding: int, outputs: int, tied: bool) -> None:
         super().__init__(name="words")
         self.shape = shape
-        self.embedding = self.add_weight((shape.vocabulary_size, embedding), normal())
+        self.embedding = self.add_weight((shape.vocabulary_size, embedding), normal()) if embedding else None
         self.kernel = None if tied else self.add_weight((shape.vocabulary_size, outputs), normal())
         self.bias = self.add_weight((shape.vocabulary_size,), "zeros")
         self.built = True
 
-    def embed(self, ids: tf.Tensor) -> tf.Tensor:
-        return tf.gather(self.embedding, ids)
+    def embed(self, tokens: tf.Tensor) -> tf.Tensor:
+        return embed(tokens, self.embedding)
 
     def logits(self, outputs: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
         return self._logits(outputs, position, *self._output_weights())
+
+    def all_logits(self, outputs: tf.Tensor) -> tf.Tensor:
+        """At every position of `outputs` `[batch, time, width]`."""
+        batch, length, width = outputs.shape
+        logits = self.logits(tf.reshape(outputs, [-1, width]), tf.tile(tf.range(length), [batch]))
+        return tf.reshape(logits, [batch, length, -1])
+
+    def compare(
+        self,
+        function: Callable[..., tf.Tensor],
+        outputs: tf.Tensor,
+        other: Self,
+        theirs: tf.Tensor,
+        live: tf.Tensor,
+    ) -> tf.Tensor:
+        """`function(logits, the other's logits)` at each `live` position. No gradient reaches the other."""
+
+        def of_rows(
+            outputs: tf.Tensor, position: tf.Tensor, row: tf.Tensor, *weights: tf.Tensor
+        ) -> tf.Tensor:
+            fixed = other.logits(tf.gather(flat, row), position)
+            return function(self._logits(outputs, position, *weights), tf.stop_gradient(fixed))
+
+        flat = tf.stop_gradient(tf.reshape(theirs, [-1, theirs.shape[2]]))
+        rows = tf.reshape(tf.range(flat.shape[0]), live.shape)
+        return map_live(of_rows, [outputs, rows % live.shape[1], rows], live, self._output_weights())
 
     def log_probs(self, outputs: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
         """Of `ids` `[batch, time]` given `outputs` `[batch, time, width]`, projecting no padding."""

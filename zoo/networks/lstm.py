@@ -1,30 +1,30 @@
 """The LSTM language model that most families use as their generator."""
 
+from typing import Any
+
 import tensorflow as tf
 
 from zoo.data.vocabulary import END
-from zoo.decoding.cell import StepCell
+from zoo.decoding.cell import LanguageModel
 from zoo.networks.layers import LSTM, Words
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.sequences import Nest, live_mask, shift_right
 
 
-class LSTMGenerator(StepCell):
+class LSTMGenerator(LanguageModel):
     """Embedding, one LSTM layer, softmax. With `tied`, the embedding must be as wide as the state."""
 
     kind = "lstm"
 
     def __init__(
         self,
-        vocabulary_size: int,
-        max_length: int,
-        min_length: int = 1,
         embedding: int = 32,
         hidden: int = 32,
         tied: bool = False,
         dropout: float = 0.0,
+        **shape: Any,
     ) -> None:
-        super().__init__(vocabulary_size, max_length, min_length)
+        super().__init__(**shape)
         self.dropout = dropout
         self.words = Words(self.shape, embedding, hidden, tied)
         self.lstm = LSTM(embedding, hidden, "lstm")
@@ -38,10 +38,10 @@ class LSTMGenerator(StepCell):
     def advance(self, state: Nest, token: tf.Tensor, position: tf.Tensor) -> Nest:
         return self.lstm.step(state, self.words.embed(token))
 
-    def log_probs(
+    def outputs(
         self, ids: tf.Tensor, noise: Noise | None = None, history: tf.Tensor | None = None
     ) -> tf.Tensor:
         """A `history` is read in place of `ids`, which stay the targets."""
         inputs = self.words.embed(shift_right(ids if history is None else history))
         hidden = self.lstm.unroll(dropout(inputs, self.dropout, noise, "inputs"), live_mask(ids))
-        return self.words.log_probs(dropout(hidden, self.dropout, noise, "outputs"), ids)
+        return dropout(hidden, self.dropout, noise, "outputs")

@@ -24,11 +24,20 @@ class Noise:
 
     def uniform(self, shape: Sequence[int]) -> tf.Tensor:
         """Float32 on [0, 1). It repeats within one runtime: XLA draws other numbers than eager mode."""
+        return tf.random.stateless_uniform(shape, self._seed(), alg="philox")
+
+    def normal(self, shape: Sequence[int]) -> tf.Tensor:
+        return tf.random.stateless_normal(shape, self._seed(), alg="philox")
+
+    def seed_pair(self) -> tf.Tensor:
+        """This stream as the two int32 that TensorFlow Probability takes for a seed."""
+        return tf.random.stateless_uniform([2], self._seed(), None, None, tf.int32, alg="philox")
+
+    def _seed(self) -> tf.Tensor:
         digest = hashlib.sha256(f"{self.seed}{self.purpose}".encode()).digest()
         context = tf.distribute.get_replica_context()
         replica = tf.cast(context.replica_id_in_sync_group if context else 0, tf.int64)
-        seed = tf.stack([int.from_bytes(digest[:7]) + replica, tf.cast(self.step, tf.int64)])
-        return tf.random.stateless_uniform(shape, seed, alg="philox")
+        return tf.stack([int.from_bytes(digest[:7]) + replica, tf.cast(self.step, tf.int64)])
 
 
 def dropout(values: tf.Tensor, rate: float, noise: Noise | None, purpose: str) -> tf.Tensor:

@@ -4,7 +4,9 @@ Most of a padded batch is padding. These functions gather the live rows into chu
 and loop over just as many chunks as there are, so one XLA program serves every mix of lengths.
 """
 
-from collections.abc import Callable, Sequence
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -12,6 +14,18 @@ import tensorflow as tf
 from zoo.ops.sequences import where_rows
 
 CHUNK = 288
+
+_plain = contextvars.ContextVar("plain", default=False)
+
+
+@contextlib.contextmanager
+def twice_differentiable() -> Iterator[None]:
+    """Chunks define first derivatives only. In this context all rows are computed at once, padding too."""
+    token = _plain.set(True)
+    try:
+        yield
+    finally:
+        _plain.reset(token)
 
 
 def pack(live: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.Tensor]:
@@ -55,7 +69,8 @@ def map_live(
         result = work.fold(write, tf.zeros([work.live.shape[0], *work.row_shape]))
         return result, gradient
 
-    flat = mapped(*_flatten(inputs, live, weights))
+    tensors = _flatten(inputs, live, weights)
+    flat = where_rows(tf.reshape(live, [-1]), function(*tensors), 0.0) if _plain.get() else mapped(*tensors)
     return tf.reshape(flat, [*live.shape, *flat.shape[1:]])
 
 
@@ -64,16 +79,21 @@ def max_live(
     inputs: Sequence[tf.Tensor],
     live: tf.Tensor,
     weights: Sequence[tf.Tensor] = (),
+    chunk: int = CHUNK,
 ) -> tf.Tensor:
     """The maximum over time of `map_live`'s live outputs, `[batch, width]`, without forming them all.
 
     Only the position that won each maximum gets a gradient.
     """
     batch, length = live.shape
+    if _plain.get():
+        return tf.reduce_max(
+            tf.where(live[..., None], map_live(function, inputs, live, weights), tf.float32.min), 1
+        )
 
     @tf.custom_gradient
     def pooled(*tensors: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-        work = _Rows(function, tensors, len(inputs), live, CHUNK)
+        work = _Rows(function, tensors, len(inputs), live, chunk)
 
         def compete(leaders: tuple[tf.Tensor, tf.Tensor], rows: tf.Tensor, _: tf.Tensor) -> Any:
             outputs, owners = work.outputs(rows), rows // length  # the filling's repeats are harmless

@@ -59,8 +59,9 @@ def train(
         raise ZooError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
     if not isinstance(data, Corpus):
         data = load_corpus(data, tokenizer=tokenizer, encoding=encoding, max_length=max_length)
-    changes = ({"mle_epochs": 0} if init and adversarial else {}) | (settings or {})
     kind = get_family(family)
+    pretrained = init and adversarial and hasattr(kind.defaults, "mle_epochs")
+    changes = ({"mle_epochs": 0} if pretrained else {}) | (settings or {})
     chosen = dataclasses.asdict(kind.settings_for(preset, changes))
     model = kind(data.shape, seed=seed, **chosen)
     if init:

@@ -22,6 +22,7 @@ _BLOCK = 500
 def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, display: Display) -> dict[str, Any]:
     """Writes the run's models, exports and samples, and returns its scores."""
     settings, reference = family.settings, Reference.of(corpus)
+    likelihood = "likelihood" in family.generator.abilities
     display.say(f"Scoring {settings.samples:,} samples against {reference.name}.")
 
     def settle(trained: Any) -> tuple[TextGenerator, dict[str, Any], Sequence[str]]:
@@ -29,7 +30,7 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
         if settings.self_bleu:
             model = at_self_bleu(model, settings.self_bleu, settings.samples)
         results = {"scores": score_model(model, trial, settings.samples)}
-        if model.header.temperature != 1:
+        if model.header.temperature != 1 and likelihood:
             results["scores_at_temperature_1"] = score_model(
                 model, Trial(reference), settings.samples, temperature=1.0
             )
@@ -43,7 +44,8 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
         restore(earlier, start)
         before, results["before"], _ = settle(earlier)
         before.save(folder.before)
-        results["movement"] = movement(before, model, compiled(earlier.discriminator.score), settings.samples)
+        if likelihood:
+            results["movement"] = movement(before, model, compiled(earlier.score), settings.samples)
 
     display.say("Exporting to ONNX and SavedModel.")
     for path in (folder.onnx, folder.saved_model):
@@ -61,12 +63,16 @@ def movement(before: TextGenerator, after: TextGenerator, critic: Any, samples: 
     noise, free = np.random.default_rng(0).random(shape, np.float32), np.full(shape, FREE, np.int32)
     old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0) for model in (before, after))
     log_ratios = (after.sampler.log_probs(new) - before.sampler.log_probs(new)).sum(axis=1)
+    moved = {
+        "kl_from_start": float(log_ratios.mean()),  # nats a sample
+        "kl_error": float(log_ratios.std() / len(new) ** 0.5),
+    }
+    if critic(old[:_BLOCK]) is None:
+        return moved
     old_scores, new_scores = (
         np.concatenate([*map(critic, ids.reshape(-1, _BLOCK, shape[1]))]) for ids in (old, new)
     )
-    return {
-        "kl_from_start": float(log_ratios.mean()),  # nats a sample
-        "kl_error": float(log_ratios.std() / len(new) ** 0.5),
+    return moved | {
         "start_critic_before": float(old_scores.mean()),
         "start_critic_after": float(new_scores.mean()),
         "start_critic_gain_error": float((new_scores - old_scores).std() / len(new) ** 0.5),

@@ -18,13 +18,14 @@ class Monitor:
         self.model, self.corpus, self.samples = model, corpus, min(samples, MOST_SAMPLES)
 
     def look(self) -> tuple[dict[str, float], list[str]]:
-        """Scores and samples at temperature 1. The seed is fixed, so what changes is the model."""
-        texts = self.model.generate(self.samples, temperature=1.0, seed=0)
+        """Scores and samples, from a fixed seed, at temperature 1 if the model has a likelihood."""
+        likelihood = "likelihood" in self.model.header.abilities
+        texts = self.model.generate(self.samples, temperature=1.0 if likelihood else None, seed=0)
         samples, validation = list(map(self.corpus.tokenizer.split, texts)), self.corpus.validation.samples
         ours, theirs = index_ngrams(samples, validation, highest=4)
         forward, backward = bleu(ours, theirs)[4], bleu(theirs, ours)[4]
         scores = {
-            "validation_nll": held_out_nll(self.model, validation),
+            **({"validation_nll": held_out_nll(self.model, validation)} if likelihood else {}),
             "validation_bleu_4": forward,
             "harmonic_bleu_4": statistics.harmonic_mean([forward, backward]),  # quality and coverage
             "self_bleu_4": self_bleu(ours)[4],

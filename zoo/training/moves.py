@@ -15,7 +15,7 @@ class Move(NamedTuple):
     turn: Turn
     place: int  # within the turn, from 0
     batch: int  # how often this step has run before
-    ends_round: bool
+    ends_round: bool  # one that is logged
 
 
 def turns_in(phase: Phase, round_: int) -> list[Turn]:
@@ -26,10 +26,10 @@ def moves(phases: Sequence[Phase]) -> Iterator[Move]:
     batches: Counter[str] = Counter()
     for phase in phases:
         for round_ in range(1, phase.rounds + 1):
-            turns = turns_in(phase, round_)
+            turns, logged = turns_in(phase, round_), round_ % phase.stride == 0 or round_ == phase.rounds
             for number, turn in enumerate(turns, 1):
                 for place in range(turn.steps):
-                    last = number == len(turns) and place == turn.steps - 1
+                    last = logged and number == len(turns) and place == turn.steps - 1
                     yield Move(phase, round_, turn, place, batches[turn.name], last)
                     batches[turn.name] += 1
 

@@ -122,7 +122,8 @@ class Runner:
         progress, phase = self.progress, move.phase
         scores = {name: total / count for name, (total, count) in progress.sums.items()}
         last = move.round == phase.rounds
-        if last or phase.keep_best or (phase.watched and move.round % math.ceil(phase.rounds / _LOOKS) == 0):
+        between_looks = phase.stride * math.ceil(phase.rounds / phase.stride / _LOOKS)
+        if last or phase.keep_best or (phase.watched and move.round % between_looks == 0):
             seen, texts = self.monitor.look()
             self._require_finite("validation_nll", seen.values())
             scores |= seen
@@ -143,6 +144,8 @@ class Runner:
 
     def _keep_if_best(self, move: Move, seen: dict[str, float]) -> None:
         progress, adversarial = self.progress, move.phase.adversarial
+        if not (adversarial or move.phase.keep_best):
+            return
         score = seen["harmonic_bleu_4"] if adversarial else -seen["validation_nll"]
         if progress.best_score is None or score > progress.best_score:
             progress.best_score = score

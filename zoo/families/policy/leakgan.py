@@ -15,7 +15,7 @@ preset: `tied` factorises O_t through the embedding, and `baseline` centres the 
 """
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -32,7 +32,8 @@ from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, Share
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import masked_mean, negative_log_likelihood
 from zoo.losses.policy import mean_of_others, policy_gradient, rank_rescale
-from zoo.networks.cnn import CNNDiscriminator, CNNFeatures, Windows
+from zoo.networks.cnn import CNNFeatures, Windows
+from zoo.networks.critic import Body
 from zoo.networks.layers import LSTM, Words, affine, normal, unit
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.packing import map_live
@@ -88,9 +89,6 @@ class LeakGenerator(StepCell):
 
     def __init__(
         self,
-        vocabulary_size: int,
-        max_length: int,
-        min_length: int,
         embedding: int,
         hidden: int,
         tied: bool,
@@ -101,8 +99,9 @@ class LeakGenerator(StepCell):
         critic_embedding: int,
         critic_widths: Sequence[int],
         critic_filters: Sequence[int],
+        **shape: Any,
     ) -> None:
-        super().__init__(vocabulary_size, max_length, min_length)
+        super().__init__(**shape)
         self.dropout, self.horizon = dropout, horizon
         self.leak = CNNFeatures(self.shape, critic_embedding, critic_widths, critic_filters)
         self.manager = Manager(self.leak.size, manager_hidden)
@@ -225,6 +224,10 @@ class LeakGAN(AdversarialFamily):
         "smoke": SMOKE_LSTM | SMOKE_CRITIC | SMOKE,
     }
     logged = ("manager_loss", "worker_loss", "intrinsic_reward", "reward", "critic_loss", "critic_accuracy")
+    unfit = {
+        "minibatch": "a rollout's reward must not depend on the rest of its batch",
+        "critics": "its generator reads the features of one discriminator",
+    }
     settings: LeakGANSettings
     generator: LeakGenerator
 
@@ -276,11 +279,13 @@ class LeakGAN(AdversarialFamily):
         """A discriminator update that leaves its features, and so the generator, as they are."""
         return self.discriminator_step(batch, "head")
 
-    def build_networks(self) -> None:
+    def build_generator(self) -> LeakGenerator:
         sizes = self.pick("embedding", "hidden", "tied", "dropout", "manager_hidden", "goal_size", "horizon")
         leak = self.pick("critic_embedding", "critic_widths", "critic_filters")
-        self.generator = LeakGenerator(**vars(self.shape), **sizes, **leak)
-        self.discriminator = CNNDiscriminator(self.generator.leak, self.settings.critic_dropout)
+        return LeakGenerator(**vars(self.shape), **sizes, **leak)
+
+    def build_body(self) -> Body:
+        return self.generator.leak
 
     def roles(self, epoch_steps: int | None) -> Roles:
         worker, manager = self.generator.worker_weights, self.generator.manager.weights
@@ -288,7 +293,7 @@ class LeakGAN(AdversarialFamily):
             "worker": (worker, self.adam(self.settings.generator_rate)),
             "manager": (manager, self.adam(self.settings.generator_rate)),
             "discriminator": super().roles(epoch_steps)["discriminator"],
-            "head": (self.discriminator.head, self.adam(self.settings.critic_rate, clip=False)),
+            "head": (self.discriminator.critics[0].head, self.adam(self.settings.critic_rate, clip=False)),
             "mle": (worker + manager, self.mle_optimizer(epoch_steps)),
             "interleaved": (worker + manager, self.adam(self.settings.generator_rate)),
         }

@@ -35,6 +35,7 @@ class SeqGAN(AdversarialFamily):
         "compact": COMPACT_LSTM | COMPACT_CRITIC | COMPACT,
         "smoke": SMOKE_LSTM | SMOKE_CRITIC,
     }
+    unfit = {"minibatch": "a rollout's reward must not depend on the rest of its batch"}
     logged = ("generator_loss", "reward", "critic_loss", "critic_accuracy")
 
     def generator_step(self, batch: Batch) -> Logs:

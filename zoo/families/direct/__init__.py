@@ -1,0 +1,1 @@
+"""Families whose objective needs no gradient through a sampled token."""

@@ -1,0 +1,82 @@
+"""Adversarial Generation of Natural Language. Rajeswar, Subramanian, Dutil, Pal and Courville 2017,
+arXiv:1705.10929.
+
+The critic compares softmax rows with real one-hots, at the level of words. The pair is either residual
+CNNs or LSTMs. The LSTM reads its code and its own last distribution at every step, and its texts grow
+by a curriculum. An attribute, such as question or statement, may join both networks as constant planes.
+
+Departures: the CNN has no batch normalisation, and an attribute is one-hot, so there may be more than two.
+"""
+
+from typing import Any, Literal
+
+import keras
+import tensorflow as tf
+from pydantic import NonNegativeInt
+from pydantic.dataclasses import dataclass
+
+from zoo.decoding.loop import relax
+from zoo.decoding.relaxation import soft_argmax
+from zoo.errors import ZooError
+from zoo.families.differentiable import DifferentiableGame
+from zoo.families.direct.wgan_gp import COMPACT, SMOKE, WGANGPSettings
+from zoo.families.schedule import Batch
+from zoo.networks.critic import Body, Text
+from zoo.networks.recurrent import CodedLSTM, RecurrentBody
+from zoo.networks.residual import ResidualBody, ResidualGenerator
+from zoo.ops.noise import Noise
+from zoo.ops.schedules import staircase
+
+
+@dataclass(frozen=True, kw_only=True)
+class AGNLSettings(WGANGPSettings):
+    """Sizes and optimizers are borrowed from WGAN-GP. The paper's were not found."""
+
+    network: Literal["cnn", "lstm"] = "cnn"
+    attributes: bool = False  # condition on the data's labels
+    stage_iterations: NonNegativeInt = 0  # if not 0, the critic reads one more position after this many
+
+
+@keras.saving.register_keras_serializable("zoo")
+class AGNL(DifferentiableGame):
+    family_name = "agnl"
+    defaults = AGNLSettings()
+    presets = {"paper": {}, "compact": COMPACT, "smoke": SMOKE}
+    logged = (*DifferentiableGame.logged, "penalty")
+    settings: AGNLSettings
+    generator: Any
+
+    def real_text(self, batch: Batch, noise: Noise) -> Text:
+        ids, steps = batch["ids"], self.settings.stage_iterations * self.settings.generator_steps
+        limit = staircase(self.count("generator"), 1, ids.shape[1], steps) if steps else ids.shape[1]
+        label = tf.one_hot(batch["label"], self.shape.classes) if self.settings.attributes else ()
+        return Text(ids, tf.broadcast_to(tf.range(ids.shape[1]) < limit, ids.shape), label)
+
+    def fake_text(self, batch: Batch, noise: Noise) -> Text:
+        """Each sample is asked for the attribute of the real text in its row."""
+        generator, (count, length) = self.generator, batch["ids"].shape
+        uniform = noise.fork("code").uniform([count, generator.noise_size])
+        if self.settings.attributes:
+            uniform = generator.with_label(uniform, batch["label"])
+        if self.settings.network == "cnn":
+            rows = generator.distributions(generator.code(uniform[:, length:]))
+        else:
+            rows = relax(generator, uniform, soft_argmax(1.0, ends=False)).rows
+        return self.real_text(batch, noise)._replace(tokens=rows)
+
+    def build_networks(self) -> None:
+        settings = self.settings
+        if settings.attributes and self.shape.classes < 2:
+            raise ZooError("attributes=true needs data with two or more labels, such as scenes or cmu-se.")
+        shared = {**self.pick("hidden", "latent"), "conditional": settings.attributes, **vars(self.shape)}
+        if settings.network == "cnn":
+            self.generator = ResidualGenerator(blocks=settings.blocks, **shared)
+        else:
+            self.generator = CodedLSTM(embedding=settings.hidden, self_fed=True, **shared)
+        super().build_networks()
+
+    def build_body(self) -> Body:
+        width, classes = self.settings.critic_hidden, self.generator.classes
+        if self.settings.network == "cnn":
+            return ResidualBody(self.shape, width, self.settings.blocks, classes)
+        return RecurrentBody(self.shape, width, width, "lstm", classes)

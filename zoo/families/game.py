@@ -1,0 +1,145 @@
+"""A generator against a critic: the critic's side, and the stabilisers that any such game may use."""
+
+from typing import Any, Self
+
+import pydantic
+import tensorflow as tf
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic.dataclasses import dataclass
+
+from zoo.data.vocabulary import TextShape
+from zoo.families.base import Family, Roles
+from zoo.families.schedule import Batch, Logs
+from zoo.families.settings import Settings, Share, Sizes
+from zoo.families.updates import minimize
+from zoo.losses.adversarial import binary_cross_entropy
+from zoo.networks.cnn import CNNFeatures
+from zoo.networks.critic import Body, Critic, Text
+from zoo.networks.panel import EXEMPLARS, Panel
+from zoo.ops.noise import Noise
+from zoo.ops.schedules import linear
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameSettings(Settings):
+    iterations: NonNegativeInt = 200  # each is some generator steps and some of the critic's
+    generator_steps: PositiveInt = 1
+    generator_rate: PositiveFloat = 1e-4
+    critic_rate: PositiveFloat = 1e-4
+    critic_dropout: Share = 0.0
+    critic_pretraining: NonNegativeInt = 0  # rounds
+    beta_1: Share = 0.9  # of both players' Adam
+    beta_2: Share = 0.999
+
+    # Stabilisers, all off.
+    minibatch: NonNegativeInt = 0  # kernels of minibatch discrimination
+    instance_noise: NonNegativeFloat = 0.0  # its deviation on the critic's embeddings,
+    instance_noise_steps: PositiveInt = 1000  # which falls to 0 over this many of the critic's updates
+    critics: PositiveInt = 1  # the most that AMAT may add up to,
+    critics_every: PositiveInt = 100  # looking once in this many updates
+
+
+@dataclass(frozen=True, kw_only=True)
+class CNNSettings(Settings):
+    """From SeqGAN's code."""
+
+    critic_embedding: PositiveInt = 64
+    critic_widths: Sizes = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20)
+    critic_filters: Sizes = (100, 200, 200, 200, 200, 100, 100, 100, 100, 100, 160, 160)
+
+    @pydantic.model_validator(mode="after")
+    def _filters_match_widths(self) -> Self:
+        if len(self.critic_widths) != len(self.critic_filters):
+            raise ValueError("critic_widths and critic_filters need the same number of entries")
+        return self
+
+    def cnn(self, shape: TextShape, views: int = 1) -> CNNFeatures:
+        return CNNFeatures(shape, self.critic_embedding, self.critic_widths, self.critic_filters, views)
+
+
+COMPACT_CNN = {
+    "critic_embedding": 32,
+    "critic_widths": (1, 2, 3, 4, 5),
+    "critic_filters": (32, 64, 64, 48, 48),
+}
+SMOKE_CNN = {"critic_embedding": 8, "critic_widths": (1, 2, 3), "critic_filters": (8, 8, 8)}
+
+
+class Game(Family):
+    """A subclass builds the generator and the critic's body, shows it text, and writes `generator_step`."""
+
+    discriminator: Panel
+
+    def build_body(self) -> Body:
+        raise NotImplementedError
+
+    def generator_step(self, batch: Batch) -> Logs:
+        raise NotImplementedError
+
+    def fake_text(self, batch: Batch, noise: Noise) -> tf.Tensor | Text:
+        raise NotImplementedError
+
+    def real_text(self, batch: Batch, noise: Noise) -> tf.Tensor | Text:
+        return batch["ids"]
+
+    def train_step(self, batch: Batch) -> Logs:
+        """One adversarial update: the generator, then the discriminator on fresh samples."""
+        return self.report(self.generator_step(batch) | self.discriminator_step(batch))
+
+    def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
+        """One update on as many samples as real texts."""
+        learner = self.learners[role]
+        noise = learner.noise()
+        real, fake = self.real_text(batch, noise), self.fake_text(batch, noise)
+        if self.settings.critics > 1:
+            self._add_a_critic_if_needed(batch, noise)
+        logs = minimize(lambda: self.critic_loss(real, fake, noise), learner)
+        return logs | (
+            {"critics": tf.cast(self.discriminator.joined, tf.float32)} if self.settings.critics > 1 else {}
+        )
+
+    def critic_loss(self, real: Any, fake: Any, noise: Noise) -> tuple[tf.Tensor, Logs]:
+        real_logits, fake_logits, _ = self.discriminator.contest(real, fake, noise, self.blur())
+        loss = binary_cross_entropy(real_logits, fake_logits)
+        return loss, {"critic_loss": loss, "critic_accuracy": accuracy(real_logits, fake_logits)}
+
+    def blur(self) -> tf.Tensor | None:
+        """The present size of instance noise."""
+        size, steps = self.pick("instance_noise", "instance_noise_steps").values()
+        return linear(self.count("discriminator"), size, 0, steps) if size else None
+
+    def _add_a_critic_if_needed(self, batch: Batch, noise: Noise) -> None:
+        """The exemplars are the first real texts that the critic saw."""
+        rows = tf.range(EXEMPLARS) % batch["ids"].shape[0]
+        kept = {"ids": self.exemplars, "label": self.exemplar_labels}
+        for name in kept.keys() & batch.keys():
+            kept[name].assign(tf.where(tf.equal(noise.step, 0), tf.gather(batch[name], rows), kept[name]))
+        exemplars = self.real_text(tf.nest.map_structure(tf.convert_to_tensor, kept), noise)
+        self.discriminator.grow(exemplars, due=tf.equal((noise.step + 1) % self.settings.critics_every, 0))
+
+    def score(self, ids: tf.Tensor) -> tf.Tensor | None:
+        return self.discriminator.score(ids)
+
+    def build_networks(self) -> None:
+        super().build_networks()
+        options = self.pick("critic_dropout", "minibatch").values()
+        self.discriminator = Panel(
+            [Critic(self.build_body(), *options) for _ in range(self.settings.critics)]
+        )
+        self.exemplars = self.state((EXEMPLARS, self.shape.max_length), "int32")
+        self.exemplar_labels = self.state((EXEMPLARS,), "int32")
+
+    def roles(self, epoch_steps: int | None) -> Roles:
+        settings, betas = self.settings, self.pick("beta_1", "beta_2").values()
+        return {
+            "generator": (self.generator.trainable_weights, self.adam(settings.generator_rate, *betas)),
+            "discriminator": (self.critic_weights(), self.adam(settings.critic_rate, *betas, clip=False)),
+            **super().roles(epoch_steps),
+        }
+
+    def critic_weights(self) -> list[Any]:
+        return self.discriminator.trainable_weights
+
+
+def accuracy(real_logits: tf.Tensor, fake_logits: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_mean(tf.cast(tf.concat([real_logits > 0, fake_logits < 0], axis=0), tf.float32))

@@ -1,0 +1,49 @@
+"""Families whose generator is trained by maximum likelihood, at least at first."""
+
+import keras
+import tensorflow as tf
+
+from zoo.decoding.cell import StepCell
+from zoo.families.base import Family, Roles
+from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.updates import minimize
+from zoo.losses.likelihood import negative_log_likelihood
+from zoo.networks.lstm import LSTMGenerator
+from zoo.ops.noise import Noise
+from zoo.ops.sequences import scored_mask
+
+
+class LanguageFamily(Family):
+    """Its settings include `LanguageSettings`."""
+
+    def build_generator(self) -> StepCell:
+        return LSTMGenerator(**vars(self.shape), **self.pick("embedding", "hidden", "tied", "dropout"))
+
+    def build_networks(self) -> None:
+        self.generator = self.build_generator()
+
+    def roles(self, epoch_steps: int | None) -> Roles:
+        return {"mle": (self.generator.trainable_weights, self.mle_optimizer(epoch_steps))}
+
+    def phases(self, epoch_steps: int) -> list[Phase]:
+        turns = [Turn(self.mle_step, epoch_steps)]
+        return [Phase("mle", self.settings.mle_epochs, turns, keep_best=self.settings.keep_best)]
+
+    def mle_step(self, batch: Batch, role: str = "mle") -> Logs:
+        learner = self.learners[role]
+        noise = learner.noise()
+        return minimize(lambda: self.mle_loss(batch, noise), learner)
+
+    def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
+        ids = batch["ids"]
+        nll = negative_log_likelihood(self.generator.log_probs(ids, noise), scored_mask(ids))
+        return nll, {"nll": nll}
+
+    def mle_optimizer(self, epoch_steps: int | None) -> keras.optimizers.Optimizer:
+        rate = self.settings.mle_rate
+        if self.settings.one_cycle and (steps := self.settings.mle_epochs * (epoch_steps or 0)):
+            warmup = max(1, steps // 10)
+            rate = keras.optimizers.schedules.CosineDecay(
+                rate / 25, max(1, steps - warmup), alpha=0.01, warmup_target=rate, warmup_steps=warmup
+            )
+        return self.adam(rate, weight_decay=self.settings.weight_decay)

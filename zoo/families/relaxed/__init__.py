@@ -1,0 +1,1 @@
+"""Families that pass a gradient through a Gumbel-softmax sample of each token."""

@@ -1,0 +1,97 @@
+"""RelGAN. Nie, Narodytska and Patel, ICLR 2019.
+
+A relational memory writes Gumbel-softmax samples, whose inverse temperature beta rises. The discriminator
+cuts its embedding into many representations and judges each on its own, relative to a real sentence.
+
+    y_t = softmax(beta (o_t + g)), and the next input is argmax y_t      beta = beta_max ^ (n / N)
+    L_D = -mean_s log sigmoid(D_s(real) - D_s(y)), and L_G swaps the two
+
+As in the released code, N is 5,000 though the COCO run stops at 2,000, so beta never reaches beta_max.
+Departures: the discriminator's last two linear layers are one, and its highway layer has biases.
+"""
+
+from typing import Self
+
+import keras
+import pydantic
+import tensorflow as tf
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic.dataclasses import dataclass
+
+from zoo.decoding.loop import relax
+from zoo.decoding.relaxation import gumbel_softmax
+from zoo.families.differentiable import SMOKE_GAME, DifferentiableGame, DifferentiableSettings, LossName
+from zoo.families.game import SMOKE_CNN, CNNSettings
+from zoo.families.language import LanguageFamily
+from zoo.families.schedule import Batch
+from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, LanguageSettings, Share, Sizes
+from zoo.networks.critic import Body, Text
+from zoo.networks.relational import RelationalGenerator
+from zoo.ops.noise import Noise
+from zoo.ops.schedules import linear
+from zoo.ops.sequences import live_mask
+
+
+@dataclass(frozen=True, kw_only=True)
+class RelGANSettings(CNNSettings, DifferentiableSettings, LanguageSettings):
+    """From the authors' code for COCO."""
+
+    hidden: PositiveInt = 512
+    heads: PositiveInt = 2
+    mle_epochs: NonNegativeInt = 150
+    representations: PositiveInt = 64
+    critic_widths: Sizes = (2, 3, 4, 5)
+    critic_filters: Sizes = (300, 300, 300, 300)
+    critic_dropout: Share = 0.25
+    critic_steps: PositiveInt = 5
+    loss: LossName = "relativistic"
+    iterations: NonNegativeInt = 2000
+    beta_max: PositiveFloat = 100.0
+    beta_steps: PositiveInt = 5000
+
+    @pydantic.model_validator(mode="after")
+    def _sizes_divide(self) -> Self:
+        if self.hidden % self.heads or self.critic_embedding % self.representations:
+            raise ValueError("heads must divide hidden, and representations must divide critic_embedding")
+        return self
+
+
+COMPACT = COMPACT_LSTM | {  # tuned on the validation captions of COCO
+    "mle_rate": 4e-3,
+    "mle_epochs": 14,
+    "critic_embedding": 32,
+    "representations": 8,
+    "critic_filters": (32, 32, 32, 32),
+    "critic_rate": 1e-3,
+    "critic_steps": 1,
+    "critic_pretraining": 200,
+    "iterations": 300,
+    "generator_rate": 3e-5,
+    "beta_max": 10.0,
+    "beta_steps": 300,
+}
+SMOKE = SMOKE_LSTM | SMOKE_CNN | SMOKE_GAME | {"representations": 4}
+
+
+@keras.saving.register_keras_serializable("zoo")
+class RelGAN(DifferentiableGame, LanguageFamily):
+    family_name = "relgan"
+    defaults = RelGANSettings()
+    presets = {"paper": {}, "compact": COMPACT, "smoke": SMOKE}
+    settings: RelGANSettings
+    generator: RelationalGenerator
+
+    def beta(self) -> tf.Tensor:
+        return self.settings.beta_max ** linear(self.count("generator"), 0, 1, self.settings.beta_steps)
+
+    def fake_text(self, batch: Batch, noise: Noise) -> Text:
+        relaxation = gumbel_softmax(1 / self.beta(), noise.fork("gumbel"), fed_back=False)
+        written = relax(self.generator, tf.zeros(batch["ids"].shape), relaxation)
+        return Text(written.rows, live_mask(written.ids))
+
+    def build_generator(self) -> RelationalGenerator:
+        sizes = self.pick("embedding", "hidden", "heads", "tied", "dropout")
+        return RelationalGenerator(**sizes, **vars(self.shape))
+
+    def build_body(self) -> Body:
+        return self.settings.cnn(self.shape, self.settings.representations)

@@ -1,0 +1,95 @@
+"""RelGAN's generator: a relational memory (Santoro et al. 2018) of one slot.
+
+The memory attends to itself and to the new token, passes through a small MLP, and is gated as an
+LSTM's is. Layer norm is over each row's features, so the token's own row needs no query and no MLP.
+"""
+
+from typing import Any
+
+import tensorflow as tf
+
+from zoo.data.vocabulary import END
+from zoo.decoding.cell import LanguageModel
+from zoo.networks.layers import Dense, LayerNorm, Words, normal
+from zoo.ops.noise import Noise, dropout
+from zoo.ops.packing import map_live
+from zoo.ops.sequences import live_mask, scan, shift_right
+from zoo.ops.weights import reading
+
+
+class RelationalGenerator(LanguageModel):
+    """The memory is `hidden` wide, shared between its `heads`."""
+
+    kind = "relational"
+
+    def __init__(
+        self, embedding: int, hidden: int, heads: int, tied: bool, dropout: float, **shape: Any
+    ) -> None:
+        super().__init__(**shape)
+        self.hidden, self.heads, self.dropout = hidden, heads, dropout
+        self.words = Words(self.shape, embedding, hidden, tied)
+        self.token = Dense(embedding, hidden)
+        self.attention, self.attention_norm = Dense(hidden, 3 * hidden), LayerNorm(3 * hidden)
+        self.mlp = [Dense(hidden, hidden), Dense(hidden, hidden)]
+        self.norms = [LayerNorm(hidden), LayerNorm(hidden)]
+        self.token_gates = Dense(hidden, 2 * hidden)
+        self.memory_gates = self.add_weight((hidden, 2 * hidden), normal(hidden**-0.5))
+
+    def _token_map(self) -> list[tf.Tensor]:
+        """All that the memory needs of a token is linear in its embedding: one kernel and one bias."""
+        parts = (self.attention, self.token_gates)
+        kernel, bias = (tf.concat([getattr(part, name) for part in parts], -1) for name in ("kernel", "bias"))
+        return [
+            self.token.kernel @ kernel,
+            tf.linalg.matvec(kernel, self.token.bias, transpose_a=True) + bias,
+        ]
+
+    def _update(self, memory: tf.Tensor, token: tf.Tensor) -> tf.Tensor:
+        """`token` `[batch, 5 * hidden]` holds its row of the attention, and its part of the gates."""
+        width = self.hidden // self.heads
+
+        def split(row: tf.Tensor) -> list[tf.Tensor]:
+            return tf.split(
+                tf.reshape(self.attention_norm.apply(row), [-1, self.heads, 3 * width]), 3, axis=2
+            )
+
+        row, gates = tf.split(token, [3 * self.hidden, 2 * self.hidden], axis=1)
+        (query, own_key, own_value), (_, key, value) = split(self.attention.apply(memory)), split(row)
+        # A softmax over two rows is the sigmoid of their difference.
+        share = tf.sigmoid(
+            tf.reduce_sum(query * (key - own_key), axis=2, keepdims=True) * (3 * width) ** -0.5
+        )
+        attended = tf.reshape(own_value + share * (value - own_value), [-1, self.hidden])
+        new = self.norms[0].apply(memory + attended)
+        new = self.norms[1].apply(new + self.mlp[1].apply(tf.nn.relu(self.mlp[0].apply(new))))
+        admit, keep = tf.split(gates + tf.tanh(memory) @ self.memory_gates, 2, axis=1)
+        return tf.sigmoid(admit) * tf.tanh(new) + tf.sigmoid(keep + 1) * memory
+
+    def _blank(self, batch_size: int | tf.Tensor) -> tf.Tensor:
+        return tf.one_hot(tf.zeros([batch_size], tf.int32), self.hidden)
+
+    def initial_state(self, batch_size: int | tf.Tensor) -> tf.Tensor:
+        start = tf.fill([batch_size], END)
+        return self.advance(self._blank(batch_size), start, start)
+
+    def logits(self, state: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
+        return self.words.logits(state, position)
+
+    def advance(self, state: tf.Tensor, token: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
+        kernel, bias = self._token_map()
+        return self._update(state, self.words.embed(token) @ kernel + bias)
+
+    def outputs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
+        live, inputs = (
+            live_mask(ids),
+            dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs"),
+        )
+        tokens = map_live(lambda x, kernel, bias: x @ kernel + bias, [inputs], live, self._token_map())
+
+        def step(memory: tf.Tensor, token: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            memory = self._update(memory, token)
+            return memory, memory
+
+        with reading(self.weights):
+            memories = scan(step, self._blank(ids.shape[0]), tokens, live)
+        return dropout(memories, self.dropout, noise, "outputs")
