@@ -14,6 +14,7 @@ from zoo.families.registry import get_family
 
 WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 SHAPE = TextShape(vocabulary_size=9, max_length=7)
+TINY = TextShape(vocabulary_size=5, max_length=3)  # three words: 39 sentences
 
 needs_corpora = pytest.mark.skipif(not os.environ.get("ZOO_DATA"), reason="ZOO_DATA is not set")
 needs_hub = pytest.mark.skipif(not os.environ.get("ZOO_TEST_HUB"), reason="ZOO_TEST_HUB is not set")
@@ -36,10 +37,48 @@ def tiny(name, shape=SHAPE, **changes):
     return family
 
 
+def traced(function):
+    """As a graph, without the seconds that XLA takes to compile it."""
+    import tensorflow as tf
+
+    return tf.function(function, autograph=False)
+
+
+def flat(weights):
+    return np.concatenate([np.ravel(weight) for weight in weights])
+
+
+def update_of(family, step, role, batch):
+    """What one step of plain gradient descent, at a rate of 1, adds to a role's weights; and its logs."""
+    import keras
+
+    family.compile({role: keras.optimizers.SGD(1.0)})
+    weights = family.learners[role].weights
+    before = [weight.numpy() for weight in weights]
+    logs = traced(getattr(family, step))(batch)
+    change = flat(weights) - flat(before)
+    for weight, value in zip(weights, before, strict=True):
+        weight.assign(value)
+    return change, logs
+
+
+def gradient_of(function, weights):
+    import tensorflow as tf
+
+    with tf.GradientTape() as tape:
+        value = function()
+    found = tape.gradient(value, [weight.value for weight in weights], unconnected_gradients="zero")
+    return flat(map(tf.convert_to_tensor, found))
+
+
+def assert_near(found, exact, share):
+    assert np.linalg.norm(found - exact) < share * np.linalg.norm(exact)
+
+
 def scramble(layer, scale=0.6, seed=0):
     """Large weights, so that a slip shows in the outputs."""
     rng = np.random.default_rng(seed)
-    for weight in layer.weights:
+    for weight in layer.trainable_weights:
         weight.assign(rng.normal(0, scale, weight.shape))
     return layer
 

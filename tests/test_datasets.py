@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import hashlib
 import http.server
@@ -5,6 +6,8 @@ import itertools
 import os
 import pickle
 import random
+import subprocess
+import tarfile
 import threading
 from collections import Counter
 
@@ -14,6 +17,7 @@ import pytest
 from helpers import needs_corpora
 
 from zoo import ZooError, load_corpus
+from zoo.data import corpora
 from zoo.data.download import Remote, fetch
 from zoo.data.grammar import ARITHMETIC, Grammar
 from zoo.data.oracle import Oracle, unpickle_arrays
@@ -43,6 +47,69 @@ def test_a_file_is_downloaded_once(remote, tmp_path):
     assert fetch(remote).read_bytes() == CONTENT
     (tmp_path / "site/lines.txt").unlink()
     assert fetch(remote).read_bytes() == CONTENT
+
+
+def test_a_file_can_be_pinned_by_its_id_in_git(remote):
+    in_git = subprocess.run(["git", "hash-object", "--stdin"], input=CONTENT, capture_output=True, check=True)
+    with pytest.raises(ZooError, match="checksum"):
+        fetch(dataclasses.replace(remote, checksum="0" * 40))
+    assert fetch(dataclasses.replace(remote, checksum=in_git.stdout.decode().strip())).read_bytes() == CONTENT
+
+
+def test_the_corpora_too_large_to_keep_at_hand_load_from_small_stand_ins(tmp_path, monkeypatch):
+    shards = {
+        "heldout-monolingual.tokenized.shuffled/news.en-00000-of-00100": b"Neither part .\n",
+        "heldout-monolingual.tokenized.shuffled/news.en.heldout-00000-of-00050": b"For testing .\n",
+        "training-monolingual.tokenized.shuffled/news.en-00002-of-00100": b"Third .\nFourth .\n",
+        "training-monolingual.tokenized.shuffled/news.en-00001-of-00100": "\u00c9tat 1 .\n".encode()
+        + b"x" * 40
+        + b"\n",
+    }
+    with tarfile.open(tmp_path / "archive", "w:gz") as archive:
+        for name, content in shards.items():
+            (tmp_path / "shard").write_bytes(content)
+            archive.add(tmp_path / "shard", f"benchmark/{name}")
+    (tmp_path / "text").write_text("Thank you, Mr. Speaker. We can.\nYes we can. Go on! Why not?\nWe did.\n")
+    monkeypatch.setattr(
+        corpora, "fetch", lambda remote: tmp_path / ("archive" if "lm1b" in remote.path else "text")
+    )
+    monkeypatch.setattr(corpora, "BILLION_LINES", 3)
+
+    def texts(name):
+        corpus = load_corpus(name)
+        splits = [[*corpus.train.samples, *corpus.validation.samples], corpus.test.samples]
+        return [set(map(corpus.tokenizer.join, lines)) for lines in splits]
+
+    assert texts("lm1b") == [{"\u00c9tat 1 .", "x" * 32, "Third ."}, {"For testing ."}]
+    assert "we did." in texts("news")[0]
+    assert set.union(*texts("obama")) == {
+        "Thank you, Mr. Speaker.",
+        "We can.",
+        "Yes we can.",
+        "Go on!",
+        "Why not?",
+        "We did.",
+    }
+
+
+@needs_corpora
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("news-small", (10_000, 10_000)),
+        ("ptb", (42_068, 3761)),
+        ("cmu-se", (44_016, 1006)),
+        ("lm1b-small", (9750, 2437)),
+        ("obama-small", (3220, 804)),
+        ("shakespeare", (20_330, 5082)),
+    ],
+)
+def test_the_named_sets_keep_their_splits(name, sizes):
+    corpus = load_corpus(name)
+    assert (len(corpus.train) + len(corpus.validation), len(corpus.test)) == sizes
+    assert "<s>" not in corpus.vocabulary
+    if name.endswith(("small", "speare")):
+        assert len({*map(tuple, corpus.train.samples)} & {*map(tuple, corpus.test.samples)}) == 0
 
 
 def test_a_changed_download_is_refused_and_not_kept(remote, tmp_path):

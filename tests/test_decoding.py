@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import textbook
-from helpers import every_sequence, random_ids, scramble, tiny, with_junk_after_the_end
+from helpers import TINY, every_sequence, random_ids, scramble, tiny, with_junk_after_the_end
 
 from zoo.data.vocabulary import END, FREE, UNKNOWN, TextShape
 from zoo.decoding.choice import Controls, choose
@@ -10,8 +10,6 @@ from zoo.decoding.loop import decode, sample
 from zoo.decoding.rollouts import prefix_states, rollout_values
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
-
-TINY = TextShape(vocabulary_size=5, max_length=3)  # three words: 39 sentences
 
 
 @pytest.fixture(scope="module", params=["mle", "leakgan"])

@@ -4,12 +4,15 @@ import numpy as np
 import onnx
 import pytest
 import tensorflow as tf
-from helpers import python, scramble, tiny
+from helpers import counting_lines, python, scramble, tiny
 
 import zoo
+from zoo.data.corpus import Corpus, Split
+from zoo.data.tokenizers import WORD
 from zoo.export import onnx_file
 from zoo.export.checked import ExportError, check
 from zoo.export.onnx_session import OnnxSampler
+from zoo.families.registry import GENERATORS
 
 # Makes the named packages, and ours, impossible to import.
 WITHOUT = "import sys; sys.modules.update(dict.fromkeys({}))\n"
@@ -96,6 +99,58 @@ def test_the_check_catches_a_sampler_that_misreads_its_inputs(exported):
     ]:
         with pytest.raises(ExportError, match="other tokens"):
             check(model.sampler, faulty)
+
+
+KINDS = {
+    "relational": ("relgan", {}),
+    "noisy-start": ("altgan", {}),
+    "coded-lstm": ("agnl", {"network": "lstm", "attributes": True}),
+    "residual": ("agnl", {"attributes": True, "latent": 5}),
+}
+
+
+def test_every_kind_of_generator_is_exported():
+    assert GENERATORS.keys() == {"lstm", "leakgan", *KINDS}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_is_stored_and_exported_whole(kind, tmp_path):
+    lines = [line.split() for line in counting_lines(20)]
+    corpus, (name, settings) = Corpus.of("counts", WORD, Split(lines, ["odd", "even"] * 10)), KINDS[kind]
+    family = tiny(name, corpus.shape, **settings)
+    scramble(family.generator, 0.4)
+    model = zoo.TextGenerator.of(family, corpus)
+    assert model.cell.kind == kind
+    for path in ("model.onnx", "saved"):
+        model.export(tmp_path / path)
+    model.save(tmp_path / "model.npz")
+    texts = model.generate(12, seed=0)
+    assert len(set(texts)) > 2
+    assert all(
+        zoo.load(tmp_path / path).generate(12, seed=0) == texts for path in ("model.npz", "model.onnx")
+    )
+    if "attributes" not in settings:
+        with pytest.raises(zoo.ZooError, match="takes no label"):
+            model.generate(label="odd")
+        return
+    odd = model.generate(12, seed=0, label="odd")
+    assert odd != model.generate(12, seed=0, label="even")
+    noise = np.random.default_rng(0).random((12, model.header.noise_size), np.float32)
+    (ids,) = OnnxSampler(tmp_path / "model.onnx").session.run(
+        ["ids"], {"noise": noise, "label": np.int32([1])}
+    )
+    assert list(map(WORD.join, corpus.vocabulary.decode(ids))) == odd
+    saved = tf.saved_model.load(tmp_path / "saved")
+    first, second = (saved.generate(count=12, seed=0, label=label)["ids"] for label in ("odd", "even"))
+    assert np.any(first != second)
+    for request, cause in [({"label": "prime"}, "even, odd"), ({"prompt": "one"}, "takes no prompt")]:
+        with pytest.raises(zoo.ZooError, match=cause):
+            model.generate(**request)
+    for request, cause in [({"label": "prime"}, "even"), ({"prompts": ["one"]}, "0 tokens")]:
+        with pytest.raises(tf.errors.InvalidArgumentError, match=cause):
+            saved.generate(**request)
+    with pytest.raises(zoo.ZooError, match=r"has none.*lm_score"):
+        zoo.evaluate(model, "scenes", metrics=["nll"])
 
 
 def test_an_export_that_fails_its_check_leaves_no_file(counting, tmp_path, monkeypatch):

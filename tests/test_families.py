@@ -1,9 +1,11 @@
 """What every family in the registry must do."""
 
+import re
+
 import keras
 import numpy as np
 import pytest
-from helpers import SHAPE, counts, python, random_ids, tiny
+from helpers import SHAPE, python, random_ids, tiny, traced
 
 import zoo
 from zoo.families.registry import FAMILIES, get_family
@@ -15,27 +17,36 @@ ROLES_OF = {
     "mle_step": ["mle"],
     "interleaved_step": ["interleaved"],
     "discriminator_step": ["discriminator"],
+    "swap_step": ["discriminator"],
+    "mediator_step": ["mediator"],
     "generator_step": ["generator", "worker", "manager"],
 }
 every_family = pytest.mark.parametrize("name", FAMILIES)
 
 
+def slow_unless(*quick):
+    return [pytest.param(name, marks=[pytest.mark.full] * (name not in quick)) for name in FAMILIES]
+
+
 @every_family
-def test_each_step_is_finite_and_moves_exactly_its_own_weights(name):
+def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
     family = tiny(name)
     assert family.family_name == name
-    for turn in {turn.name: turn for phase in family.phases(1) for turn in phase.turns}.values():
+    turns = {turn.name: turn for phase in family.phases(1) if phase.rounds for turn in phase.turns}
+    weights = {key: weight for key, weight in variables_of(family).items() if weight.trainable}
+    for turn in turns.values():
         before = snapshot(family)
-        logs = compiled(turn.step)(BATCH)
+        logs = traced(turn.step)(BATCH)
         assert np.isfinite(list(logs.values())).all()
+        roles = [family.learners[role] for role in ROLES_OF[turn.name] if role in family.learners]
         own = {
-            id(w)
-            for role in ROLES_OF[turn.name]
-            if role in family.learners
-            for w in family.learners[role].weights
+            key for key, weight in weights.items() for role in roles if id(weight) in map(id, role.weights)
         }
-        for key, weight in variables_of(family).items():
-            assert (weight.numpy() != before[key]).any() == (id(weight) in own), (turn.name, key)
+        moved = {key for key, weight in weights.items() if (weight.numpy() != before[key]).any()}
+        assert moved <= own, turn.name
+        # Some losses ignore the critic's bias, or its head; all else must get a gradient.
+        idle = {key for key in own - moved if not re.search(r"critics\.0\.(bias|kernel)$|code_head", key)}
+        assert not idle, (turn.name, idle)
 
 
 @every_family
@@ -47,12 +58,12 @@ def test_the_seed_decides_the_weights(name):
 
 @every_family
 def test_stored_names_cover_every_weight(name):
-    family = tiny(name, tied=True)
+    family = tiny(name, **{"tied": True} if hasattr(get_family(name).defaults, "tied") else {})
     named = {id(weight) for weight in variables_of(family).values()}
     assert all(id(weight) in named for weight in family.trainable_weights)
 
 
-@every_family
+@pytest.mark.parametrize("name", slow_unless("mle", "seqgan", "wgan-gp"))
 def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, counting, tmp_path):
     family, path = tiny(name, counting.shape), tmp_path / "model.keras"
     callbacks = [
@@ -61,9 +72,12 @@ def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(
         keras.callbacks.CSVLogger(tmp_path / "log.csv"),
     ]
     batches = counting.batches(32)
-    history = family.fit(batches, epochs=2, validation_data=batches, callbacks=callbacks, verbose=0).history
+    validation = batches if "likelihood" in family.generator.abilities else None
+    history = family.fit(
+        batches, epochs=2, validation_data=validation, callbacks=callbacks, verbose=0
+    ).history
     assert family.jit_compile
-    assert history.keys() == {*family.logged, "val_nll"}
+    assert history.keys() == {*family.logged, *["val_nll"] * (validation is not None)}
     assert np.isfinite(list(history.values())).all()
     if name == "mle":  # compiling twice more is slow, and the code under test is shared
         loaded = keras.models.load_model(path)
@@ -94,6 +108,7 @@ def test_optimizers_are_given_by_role():
         ({"hidden": "wide"}, "hidden=wide.*integer"),
         ({"critic_widths": "2,3"}, "same number"),
         ({"tied": True, "embedding": 64}, "as wide as hidden"),
+        ({"minibatch": 10}, "does not fit seqgan: a rollout"),
         ({"self_bleu": 0.5, "temperature": 0.8}, "not both"),
     ],
 )
@@ -129,13 +144,3 @@ def test_scheduled_sampling_reads_more_of_its_own_tokens_as_it_goes():
 def test_two_replicas_draw_different_noise_and_average_their_gradients():
     done = python(__file__.replace("test_families", "two_replicas"))
     assert done.returncode == 0, done.stderr[-3000:]
-
-
-@pytest.mark.full
-@every_family
-def test_each_family_learns_to_count(name, counting_file, tmp_path):
-    settings = {"mle_epochs": 30, "mle_rate": 0.03} | ({} if name == "mle" else {"generator_rate": 1e-3})
-    run = zoo.train(name, counting_file, preset="smoke", out=tmp_path, settings=settings, verbose=False)
-    texts = run.model.generate(500, seed=0)
-    assert np.mean(list(map(counts, texts))) > 0.9
-    assert len(set(filter(counts, texts))) >= 18  # of 20

@@ -42,7 +42,8 @@ def test_the_generator_reads_the_discriminators_convolutions():
     scramble(gan.generator)
     log_probs = compiled(gan.generator.log_probs)
     before = log_probs(IDS)
-    gan.discriminator.features.kernels[1].assign(-gan.discriminator.features.kernels[1])
+    kernel = gan.discriminator.critics[0].body.kernels[1]
+    kernel.assign(-kernel)
     assert np.abs(log_probs(IDS) - before).max() > 0.05
 
 

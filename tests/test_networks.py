@@ -1,5 +1,6 @@
 """Each fast path against its textbook version, in value and in gradient."""
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -7,10 +8,14 @@ import textbook
 from helpers import SHAPE, random_ids, scramble, tiny, with_junk_after_the_end
 
 from zoo.data.vocabulary import UNKNOWN, TextShape
-from zoo.networks.cnn import CNNDiscriminator, CNNFeatures
+from zoo.networks.cnn import CNNFeatures
+from zoo.networks.critic import Critic
+from zoo.networks.layers import GRU
+from zoo.networks.panel import Panel
+from zoo.networks.residual import Blocks
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise, dropout
-from zoo.ops.packing import map_live, max_live
+from zoo.ops.packing import map_live, max_live, twice_differentiable
 
 IDS = random_ids(7)
 
@@ -80,8 +85,9 @@ def cnn():
 
 
 def test_the_cnn_equals_a_real_convolution(cnn):
+    critic = Critic(cnn)
     assert_same_value_and_gradient(
-        lambda: cnn.call(tf.constant(with_junk_after_the_end(IDS))),
+        lambda: cnn.read(critic.embed(tf.constant(with_junk_after_the_end(IDS)))),
         lambda: tf.stack([textbook.cnn_features(cnn, textbook.through_end(row), 7) for row in IDS]),
         [weight.value for weight in cnn.weights],
     )
@@ -92,8 +98,71 @@ def test_the_incremental_cnn_equals_a_full_pass_over_each_prefix(cnn):
     close(compiled(cnn.of_prefixes)(with_junk_after_the_end(IDS)), plain)
 
 
+def test_each_view_is_the_same_cnn_on_its_own_columns():
+    whole = scramble(CNNFeatures(SHAPE, 6, widths=(2, 3), filters=(3, 2), views=3))
+    critic = Critic(whole)
+
+    def plain():
+        views = [
+            textbook.cnn_features(whole, textbook.through_end(row), 7, view)
+            for row in IDS
+            for view in range(3)
+        ]
+        return tf.stack(views)
+
+    assert_same_value_and_gradient(
+        lambda: whole.read(critic.embed(tf.constant(IDS))), plain, [weight.value for weight in whole.weights]
+    )
+
+
+def test_the_twice_differentiable_forms_equal_the_chunked_ones(cnn):
+    critic, ids = Critic(cnn), tf.constant(IDS)
+
+    def plain():
+        with twice_differentiable():
+            return critic.logits(ids)
+
+    assert_same_value_and_gradient(
+        lambda: critic.logits(ids), plain, [weight.value for weight in critic.weights]
+    )
+
+
+def test_the_gru_equals_that_of_keras():
+    ours, theirs, inputs = (
+        scramble(GRU(3, 4, "gru")),
+        keras.layers.GRU(4, return_sequences=True),
+        tf.ones([2, 5, 3]),
+    )
+    theirs.build(inputs.shape)
+    theirs.set_weights([ours.kernel, ours.recurrent_kernel, np.stack([ours.bias, 0 * ours.bias])])
+    close(ours.unroll(inputs, tf.ones([2, 5], tf.bool)), theirs(inputs))
+
+
+def test_a_residual_block_equals_real_convolutions():
+    blocks = scramble(Blocks(channels=3, blocks=1, classes=0))
+    inputs = changed = tf.constant(np.random.default_rng(1).normal(size=(2, 7, 3)), tf.float32)
+    for dense in blocks.convolutions:
+        changed = (
+            tf.nn.conv1d(tf.nn.relu(changed), tf.reshape(dense.kernel, [5, 3, 3]), 1, "SAME") + dense.bias
+        )
+    close(blocks.apply(inputs, ()), inputs + 0.3 * changed)
+
+
+def test_the_relational_memory_equals_its_equations():
+    cell = scramble(tiny("relgan", embedding=6, hidden=8).generator, 0.4)
+    assert_same_value_and_gradient(
+        lambda: cell.outputs(tf.constant(IDS[6:]))[0],
+        lambda: textbook.relational_memories(cell, [0, *IDS[6, :-1]]),
+        [
+            weight.value
+            for weight in cell.weights
+            if weight is not cell.words.kernel and weight is not cell.words.bias
+        ],
+    )
+
+
 def test_scoring_has_no_dropout_and_training_does(cnn):
-    critic, ids = CNNDiscriminator(cnn, dropout=0.5), tf.constant(IDS)
+    critic, ids = Panel([Critic(cnn, dropout=0.5)]), tf.constant(IDS)
     np.testing.assert_array_equal(critic.score(ids), critic.score(ids))
     assert not np.allclose(critic.logits(ids, Noise(0)), critic.logits(ids))
 

@@ -1,14 +1,10 @@
-import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import every_sequence, random_ids, scramble, tiny
+from helpers import TINY, assert_near, every_sequence, gradient_of, random_ids, scramble, tiny, update_of
 
-from zoo.data.vocabulary import TextShape
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
-
-TINY = TextShape(vocabulary_size=5, max_length=3)
 
 
 def share_of_token_4(ids):
@@ -20,19 +16,15 @@ def test_the_update_is_the_exact_gradient_of_the_expected_score(baseline):
     gan = tiny("seqgan", TINY, baseline=baseline, rollouts=1)
     scramble(gan.generator, 0.3)
     gan.discriminator.score = share_of_token_4
-    gan.compile({"generator": keras.optimizers.SGD(1.0)})
-    sentences, weights = tf.constant(every_sequence(TINY)), [weight.value for weight in gan.generator.weights]
-    with tf.GradientTape() as tape:
-        probabilities = tf.exp(tf.reduce_sum(gan.generator.log_probs(sentences), axis=1))
-        expected_score = tf.reduce_sum(probabilities * share_of_token_4(sentences))
-    exact = np.concatenate(
-        [np.ravel(tf.convert_to_tensor(g)) for g in tape.gradient(expected_score, weights)]
-    )
+    sentences = tf.constant(every_sequence(TINY))
 
-    before = np.concatenate([np.ravel(weight) for weight in weights])
-    compiled(gan.generator_step)({"ids": np.zeros((60_000, 3), np.int32)})
-    update = np.concatenate([np.ravel(weight) for weight in weights]) - before
-    assert np.linalg.norm(update - exact) < 0.05 * np.linalg.norm(exact)
+    def expected_score():
+        probabilities = tf.exp(tf.reduce_sum(gan.generator.log_probs(sentences), axis=1))
+        return tf.reduce_sum(probabilities * share_of_token_4(sentences))
+
+    gan.generator_step = compiled(gan.generator_step)
+    update, _ = update_of(gan, "generator_step", "generator", {"ids": np.zeros((60_000, 3), np.int32)})
+    assert_near(update, gradient_of(expected_score, gan.generator.weights), 0.05)
 
 
 def test_a_scorer_that_likes_one_token_gets_more_of_it_than_a_constant_reward():

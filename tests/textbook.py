@@ -56,10 +56,12 @@ def lstm_logits(cell, prefix):
     )
 
 
-def cnn_features(layer, tokens, max_length):
+def cnn_features(layer, tokens, max_length, view=0):
     """A real convolution over the whole padded sentence."""
-    depth, pooled = layer.embedding.shape[1], []
-    embedded = tf.gather(layer.embedding.value, tf.constant(tokens, tf.int32))
+    depth, pooled = layer.embedding.shape[1] // layer.views, []
+    embedded = tf.gather(layer.embedding.value, tf.constant(tokens, tf.int32))[
+        :, view * depth : (view + 1) * depth
+    ]
     for kernel, (width, count) in zip(layer.kernels, layer.groups, strict=True):
         padded = tf.pad(embedded, [[0, max(max_length, width) - len(tokens)], [0, 0]])
         filters = tf.transpose(tf.reshape(kernel.value, [depth, width, count]), [1, 0, 2])
@@ -67,6 +69,31 @@ def cnn_features(layer, tokens, max_length):
     x = tf.nn.relu(tf.concat(pooled, 1) + layer.bias)
     gate, changed = tf.split(x @ layer.highway_kernel.value + layer.highway_bias, 2, 1)
     return (tf.sigmoid(gate) * tf.nn.relu(changed) + (1 - tf.sigmoid(gate)) * x)[0]
+
+
+def relational_memories(cell, tokens):
+    """With the memory and the token as two rows of one attention, as in the paper."""
+
+    def dense(layer, x):
+        return x @ layer.kernel.value + layer.bias
+
+    def norm(layer, x):
+        mean, variance = tf.nn.moments(x, [1], keepdims=True)
+        return (x - mean) / tf.sqrt(variance + 1e-6) * layer.scale + layer.shift
+
+    memory, memories = tf.eye(1, cell.hidden), []
+    for token in tokens:
+        x = dense(cell.token, cell.words.embedding.value[token][None])
+        rows, heads = tf.concat([memory, x], 0), []
+        for head in tf.split(norm(cell.attention_norm, dense(cell.attention, rows)), cell.heads, 1):
+            q, k, v = tf.split(head, 3, 1)
+            heads.append(tf.nn.softmax(q @ tf.transpose(k) / head.shape[1] ** 0.5) @ v)
+        rows = norm(cell.norms[0], rows + tf.concat(heads, 1))
+        rows = norm(cell.norms[1], rows + dense(cell.mlp[1], tf.nn.relu(dense(cell.mlp[0], rows))))
+        i, f = tf.split(dense(cell.token_gates, x) + tf.tanh(memory) @ cell.memory_gates.value, 2, 1)
+        memory = tf.sigmoid(i) * tf.tanh(rows[:1]) + tf.sigmoid(f + 1) * memory
+        memories.append(memory[0])
+    return tf.stack(memories)
 
 
 def leak_features_and_goals(cell, tokens):

@@ -9,6 +9,7 @@ import argparse
 import functools
 import itertools
 import json
+import random
 import statistics
 import sys
 import time
@@ -19,8 +20,12 @@ import numpy as np
 
 import zoo
 from zoo.data.corpus import Corpus
+from zoo.families.registry import get_family
 from zoo.metrics.bleu import bleu, self_bleu
 from zoo.metrics.ngrams import index_ngrams
+from zoo.metrics.text import TEXT_METRICS
+from zoo.metrics.trial import Reference, Trial, choose_metrics, run_metrics
+from zoo.training.recipe import get_recipe, recipe_names
 
 BATCH, POOL = 64, 10_000
 
@@ -40,15 +45,24 @@ class Bench:
     """One family at its paper's sizes, which are the peer's."""
 
     def __init__(self, name: str, corpus: Corpus) -> None:
-        from zoo.families.registry import get_family
+        from zoo.decoding.loop import sample
+        from zoo.ops.compiling import compiled
+        from zoo.ops.noise import Noise
         from zoo.training.steps import Steps
 
         # The rates are ours, so that warming up is quick and timing leaves the generator as it is.
-        rates = {"mle_rate": 0.01, "generator_rate": 1e-6, "negative_temperature": 1.0}
-        family = get_family(name)(corpus.shape, negatives=POOL, **rates)
+        ours = {
+            "mle_rate": 0.003 if name == "relgan" else 0.01,
+            "generator_rate": 1e-6,
+            "negative_temperature": 1.0,
+        }
+        kind = get_family(name)
+        family = kind(
+            corpus.shape, **{key: value for key, value in ours.items() if hasattr(kind.defaults, key)}
+        )
         family.compile()
         self.steps, self.corpus = Steps(family, corpus), corpus
-        self.critic_turn = self.steps.turns["discriminator_step"]
+        self.draw = compiled(lambda step: sample(family.generator, POOL, Noise(0, step)))
 
     def play(self, step: str, batch: int, negatives: np.ndarray | None = None) -> list[float]:
         return list(map(float, self.steps.play(self.steps.turns[step], batch, negatives).values()))
@@ -60,7 +74,7 @@ class Bench:
         for first in range(0, 2000, 100):
             for batch in range(first, first + 100):
                 self.play("mle_step", batch)
-            pool = self.steps.draw_pool(self.critic_turn, 0)
+            pool = self.draw(np.array(0)).numpy()
             if real - 0.4 <= (length := np.count_nonzero(pool) / len(pool)) <= real + 1.6:
                 print(f"Samples have {length:.1f} tokens; real text has {real:.1f}.", file=sys.stderr)
                 return pool
@@ -71,7 +85,7 @@ class Bench:
 
     def sample(self) -> float:
         count = len(self.pool)
-        return median_ms(functools.partial(self.steps.draw_pool, self.critic_turn)) * BATCH / count
+        return median_ms(lambda step: self.draw(np.array(step)).numpy()) * BATCH / count
 
     def generator_step(self) -> float:
         assert len(self.pool)
@@ -95,8 +109,8 @@ class Bench:
         start = time.perf_counter()
         self.play("generator_step", 1)
         for round_ in range(5):
-            pool = self.steps.draw_pool(self.critic_turn, round_)
-            for step in range(self.critic_turn.steps):
+            pool = self.draw(np.array(round_)).numpy()
+            for step in range(self.steps.turns["discriminator_step"].steps):
                 self.play(
                     "discriminator_step",
                     step,
@@ -117,28 +131,82 @@ def bleu_case(corpus: Corpus) -> float:
     return median_ms(score)
 
 
-CASES = {
+def ngram_case(corpus: Corpus, count: int) -> float:
+    """Every n-gram metric but POS-BLEU, from raw text. Lines are made by crossing two real ones."""
+    lines, rng = [*corpus.train.samples, *corpus.held_out.samples], random.Random(0)
+
+    def crossed() -> list[str]:
+        first, second = rng.sample(lines, 2)
+        return [*first[: len(first) // 2], *second[len(second) // 2 :]]
+
+    texts, *real = ([crossed() for _ in range(count)] for _ in range(3))
+
+    def score(_: int) -> None:
+        reference = Reference(corpus.tokenizer, "", real[0], "", real[1])
+        trial = Trial(reference, list(map(corpus.tokenizer.separator.join, texts)))
+        run_metrics(choose_metrics(TEXT_METRICS, ["ngram"], trial, count), trial)
+
+    return median_ms(score)
+
+
+def game_steps(name: str) -> dict[str, Callable[[], float]]:
+    """A family's adversarial steps as its recipe has them at `compact`, after a little pretraining."""
+    from zoo.training.steps import Steps
+
+    recipe = get_recipe(RECIPES[name])
+    corpus = zoo.load_corpus(recipe.data)
+    family = get_family(name)(corpus.shape, preset="compact", **recipe.compact)
+    family.compile()
+    steps = Steps(family, corpus)
+
+    def play(turn: Any, batch: int) -> None:
+        list(map(float, steps.play(turn, batch).values()))
+
+    for batch in range(150 * ("mle_step" in steps.turns)):
+        play(steps.turns["mle_step"], batch)
+    return {
+        turn.name: functools.partial(median_ms, functools.partial(play, turn), 1.0)
+        for turn in steps.phases[-1].turns
+    }
+
+
+PEER_CASES = {
     "lstm.mle_step": ("seqgan", Bench.mle_step),
     "lstm.sample": ("seqgan", Bench.sample),
     "cnn.discriminator_step": ("seqgan", Bench.discriminator_step),
     "seqgan.generator_step": ("seqgan", Bench.generator_step),
-    "leakgan.mle_step": ("leakgan", Bench.mle_step),
-    "leakgan.sample": ("leakgan", Bench.sample),
-    "leakgan.generator_step": ("leakgan", Bench.generator_step),
+    **{
+        f"{family}.{case.__name__}": (family, case)
+        for family in ("leakgan", "relgan")
+        for case in (Bench.mle_step, Bench.sample, Bench.generator_step)
+    },
     "leakgan.round": ("leakgan", Bench.round),
 }
-BLEU, SLOW = "metrics.bleu", "leakgan.round"
+METRIC_CASES: dict[str, Callable[[Corpus], float]] = {
+    "metrics.bleu": bleu_case,
+    "metrics.ngram_10000": functools.partial(ngram_case, count=10_000),
+    "metrics.ngram_100000": functools.partial(ngram_case, count=100_000),
+}
+# Each family's recipe on real text where it has one: the grammar's and the oracle's come last.
+RECIPES = {
+    get_recipe(name).family: name
+    for name in sorted(
+        recipe_names(), key=lambda name: (name.endswith("coco"), not name.endswith("arithmetic"))
+    )
+    if not name.startswith("mle")
+}
+SLOW = "leakgan.round"
 
 
 def main() -> None:
-    names = [*CASES, BLEU]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    names = [*PEER_CASES, *METRIC_CASES, *RECIPES]
     parser.add_argument(
         "cases", nargs="*", metavar="CASE", help=f"{', '.join(names)}; by default all but {SLOW}"
     )
-    parser.add_argument("--data", default="coco", help="a named data set or a file")
+    parser.add_argument("--data", default="coco", help="a named data set or a file, for the cases with a dot")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     if strangers := set(arguments.cases) - set(names):
@@ -146,10 +214,20 @@ def main() -> None:
 
     corpus = zoo.load_corpus(arguments.data)
     bench = functools.cache(lambda family: Bench(family, corpus))
+
+    def timers(name: str) -> dict[str, Callable[[], float]]:
+        if name in PEER_CASES:
+            family, case = PEER_CASES[name]
+            return {name: lambda: case(bench(family))}
+        if name in METRIC_CASES:
+            return {name: lambda: METRIC_CASES[name](corpus)}
+        return {f"{name}.compact.{step}": timer for step, timer in game_steps(name).items()}
+
     results = {}
-    for name in arguments.cases or [name for name in names if name != SLOW]:
-        results[name] = round(bleu_case(corpus) if name == BLEU else CASES[name][1](bench(CASES[name][0])), 2)
-        print(f"{name:<26}{results[name]:>12,.2f} ms", file=sys.stderr if arguments.json else sys.stdout)
+    for case in arguments.cases or [name for name in names if name != SLOW]:
+        for name, timer in timers(case).items():
+            results[name] = round(timer(), 2)
+            print(f"{name:<42}{results[name]:>12,.2f} ms", file=sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
         print(json.dumps(results))
 

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import keras
@@ -49,6 +50,10 @@ class StepCell(keras.layers.Layer):
     def advance(self, state: Nest, token: tf.Tensor, position: tf.Tensor) -> Nest:
         """The state after `token` is written at `position`: ids `[batch]`, or rows on the simplex."""
         raise NotImplementedError
+
+    def stepper(self) -> Callable[[Nest, tf.Tensor, tf.Tensor], Nest]:
+        """`advance`, for a loop. A cell may first do the work that is the same at every step."""
+        return self.advance
 
     def log_probs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         """Teacher forcing: `log G(y_t | y_<t)` as `[batch, time]`, zero outside `scored_mask(ids)`.

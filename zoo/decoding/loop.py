@@ -65,6 +65,7 @@ def decode(
         latent: Any = cell
         starts = starts or Starts(latent.start(latent.code(uniform[:, length:])), tf.range(jobs), zeros)
     starts, uniform = starts or Starts(cell.initial_state(1), zeros, zeros), uniform[:, :length]
+    advance = cell.stepper()
 
     def begin(job: tf.Tensor) -> _Lanes:
         known = tf.minimum(job, jobs - 1)
@@ -96,7 +97,7 @@ def decode(
         if not relaxation or relaxation.ends:
             ended |= tf.equal(token, END)
         fed = row if relaxation and relaxation.fed_back else token
-        running = _Lanes(job, position + 1, cell.advance(state, fed, position))
+        running = _Lanes(job, position + 1, advance(state, fed, position))
         if lanes is None:
             going = tf.reshape(tf.where(~ended), [-1])
             return turn + 1, tf.nest.map_structure(lambda x: tf.gather(x, going), running), taken, written

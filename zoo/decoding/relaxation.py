@@ -19,12 +19,15 @@ class Relaxation(NamedTuple):
 
 
 def gumbel_softmax(temperature: tf.Tensor | float, noise: Noise, **options: bool) -> Relaxation:
-    """`softmax((logits + g) / temperature)`. At any temperature, the token is a sample of the logits."""
+    """`softmax((logits + g) / temperature)`. At any temperature, the token is a sample of the logits.
+
+    This is `RelaxedOneHotCategorical`, whose own sampler cannot take our noise and is 7 times slower.
+    """
     import tensorflow_probability as tfp
 
     def soften(logits: tf.Tensor, turn: tf.Tensor) -> tf.Tensor:
-        relaxed = tfp.distributions.ExpRelaxedOneHotCategorical(temperature, logits=logits)
-        return tf.exp(relaxed.sample(seed=noise.part(turn, _PASSES).seed_pair()))
+        uniform = noise.part(turn, _PASSES).uniform(logits.shape) + 1e-20
+        return tf.nn.softmax(tfp.distributions.Gumbel(logits, 1.0).quantile(uniform) / temperature)
 
     return Relaxation(soften, **options)
 

@@ -21,7 +21,7 @@ class _Tempered:
     """A cell whose own distribution is another's at some temperature."""
 
     def __init__(self, cell: StepCell, temperature: tf.Tensor) -> None:
-        self.shape, self.initial_state, self.advance = cell.shape, cell.initial_state, cell.advance
+        self.shape, self.initial_state, self.stepper = cell.shape, cell.initial_state, cell.stepper
         self.cell, self.temperature, self.code_noise = cell, temperature, 0
 
     def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:

@@ -66,6 +66,7 @@ class DifferentiableGame(Game):
         loss = LOSSES[self.settings.loss].critic(real_logits, fake_logits)
         middle = tf.reduce_mean(real_logits + fake_logits) / 2  # most of these losses have no zero point
         logs = {"critic_loss": loss, "critic_accuracy": accuracy(real_logits - middle, fake_logits - middle)}
+        logs["critic_level"] = middle
         extra, more = self.constraint(real, fake, routes, noise)
         return loss + extra, logs | more
 
@@ -92,10 +93,20 @@ class DifferentiableGame(Game):
 
     def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
         logs = super().discriminator_step(batch, role)
+        if "critic_level" in logs:
+            self.level.assign(logs.pop("critic_level"))
         if limit := self.settings.weight_clip:
             for weight in self.critic_weights():
                 weight.assign(tf.clip_by_value(weight, -limit, limit))
         return logs
+
+    def score(self, ids: tf.Tensor) -> tf.Tensor:
+        """Measured from midway between the real and generated logits of the critic's last batch."""
+        return tf.sigmoid(tf.reduce_mean(self.discriminator.logits(ids), axis=1) - self.level)
+
+    def build_networks(self) -> None:
+        super().build_networks()
+        self.level = self.state()
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         settings = self.settings

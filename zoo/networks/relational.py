@@ -4,13 +4,14 @@ The memory attends to itself and to the new token, passes through a small MLP, a
 LSTM's is. Layer norm is over each row's features, so the token's own row needs no query and no MLP.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from zoo.data.vocabulary import END
 from zoo.decoding.cell import LanguageModel
-from zoo.networks.layers import Dense, LayerNorm, Words, normal
+from zoo.networks.layers import Dense, LayerNorm, Words, affine, normal
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.packing import map_live
 from zoo.ops.sequences import live_mask, scan, shift_right
@@ -76,15 +77,18 @@ class RelationalGenerator(LanguageModel):
         return self.words.logits(state, position)
 
     def advance(self, state: tf.Tensor, token: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
+        return self.stepper()(state, token, position)
+
+    def stepper(self) -> Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]:
         kernel, bias = self._token_map()
-        return self._update(state, self.words.embed(token) @ kernel + bias)
+        return lambda memory, token, _: self._update(memory, affine(self.words.embed(token), kernel, bias))
 
     def outputs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         live, inputs = (
             live_mask(ids),
             dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs"),
         )
-        tokens = map_live(lambda x, kernel, bias: x @ kernel + bias, [inputs], live, self._token_map())
+        tokens = map_live(affine, [inputs], live, self._token_map())
 
         def step(memory: tf.Tensor, token: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             memory = self._update(memory, token)

@@ -29,10 +29,6 @@ class Noise:
     def normal(self, shape: Sequence[int]) -> tf.Tensor:
         return tf.random.stateless_normal(shape, self._seed(), alg="philox")
 
-    def seed_pair(self) -> tf.Tensor:
-        """This stream as the two int32 that TensorFlow Probability takes for a seed."""
-        return tf.random.stateless_uniform([2], self._seed(), None, None, tf.int32, alg="philox")
-
     def _seed(self) -> tf.Tensor:
         digest = hashlib.sha256(f"{self.seed}{self.purpose}".encode()).digest()
         context = tf.distribute.get_replica_context()

@@ -41,13 +41,13 @@ class AltGANSettings(WassersteinSettings):
 COMPACT = {
     "hidden": 64,
     "critic_hidden": 64,
-    "noise_size": 1.0,
+    "noise_size": 3.0,
     "generator_steps": 1,
     "critic_steps": 3,
     "iterations": 2000,
-    "stage_iterations": 50,
-    "generator_rate": 1e-3,
-    "critic_rate": 1e-3,
+    "stage_iterations": 20,
+    "generator_rate": 3e-3,
+    "critic_rate": 3e-3,
 }
 
 

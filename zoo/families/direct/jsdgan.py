@@ -47,7 +47,7 @@ def sentence_weights(log_p: tf.Tensor, ids: tf.Tensor, scaling: str) -> tf.Tenso
 class JSDGAN(SolitaryFamily):
     family_name = "jsdgan"
     defaults = JSDGANSettings()
-    presets = {"paper": {}, "compact": COMPACT_SOLITARY, "smoke": SMOKE_SOLITARY}
+    presets = {"paper": {}, "compact": COMPACT_SOLITARY | {"iterations": 1500}, "smoke": SMOKE_SOLITARY}
     settings: JSDGANSettings
 
     def generator_step(self, batch: Batch) -> Logs:

@@ -46,13 +46,16 @@ class GSGANSettings(DifferentiableSettings):
     real_smoothing: Share = 0.0  # the share of each real one-hot that is spread evenly; one variant has 0.1
 
 
-COMPACT = {
+COMPACT = {  # without instance noise the critic need only spot soft rows, and the generator collapses
     "batch_size": 64,
-    "iterations": 3000,
-    "tau_start": 1.0,
-    "tau_end": 0.2,
-    "tau_steps": 1500,
+    "iterations": 1500,
+    "loss": "standard",
     "beta_1": 0.5,
+    "tau_start": 0.5,
+    "tau_end": 0.3,
+    "tau_steps": 1500,
+    "instance_noise": 1.5,
+    "instance_noise_steps": 15_000,
 }
 
 

@@ -64,11 +64,11 @@ COMPACT = COMPACT_LSTM | {  # tuned on the validation captions of COCO
     "critic_filters": (32, 32, 32, 32),
     "critic_rate": 1e-3,
     "critic_steps": 1,
-    "critic_pretraining": 200,
-    "iterations": 300,
-    "generator_rate": 3e-5,
-    "beta_max": 10.0,
-    "beta_steps": 300,
+    "critic_pretraining": 100,
+    "iterations": 500,
+    "generator_rate": 1e-5,
+    "beta_max": 20.0,
+    "beta_steps": 500,
 }
 SMOKE = SMOKE_LSTM | SMOKE_CNN | SMOKE_GAME | {"representations": 4}
 

@@ -1,0 +1,16 @@
+"""The CNN of Rajeswar et al. on short Simple English, asked for questions or statements."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="agnl",
+    data="cmu-se-short",
+    seed=0,
+    paper={"attributes": True},
+    compact={"attributes": True},
+    smoke={"attributes": True},
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

@@ -1,0 +1,15 @@
+"""AltGAN on a grammar, where every sample can be checked."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="altgan",
+    data="arithmetic",
+    seed=0,
+    paper={},  # the family's defaults
+    compact={},  # the family's own preset
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

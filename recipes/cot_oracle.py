@@ -1,0 +1,15 @@
+"""CoT on SeqGAN's oracle."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="cot",
+    data="oracle",
+    seed=0,
+    paper={},  # the family's defaults are this experiment's
+    compact={},  # the family's own preset
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

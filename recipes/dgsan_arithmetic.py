@@ -1,0 +1,15 @@
+"""DGSAN on a grammar, where every sample can be checked."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="dgsan",
+    data="arithmetic",
+    seed=0,
+    paper={},  # the family's defaults
+    compact={"iterations": 1500},  # ours
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)
