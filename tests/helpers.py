@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from zoo.data.vocabulary import END, RESERVED, TextShape
-from zoo.families.registry import get_family
+from zoo.families.registry import FAMILIES, get_family
 
 WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 SHAPE = TextShape(vocabulary_size=9, max_length=7)
@@ -35,6 +35,14 @@ def tiny(name, shape=SHAPE, **changes):
     family = get_family(name)(shape, preset="smoke", **changes)
     family.compile()
     return family
+
+
+def slow_unless(*quick):
+    return [pytest.param(name, marks=[pytest.mark.full] * (name not in quick)) for name in FAMILIES]
+
+
+def tied_if_possible(name):
+    return {"tied": True} if hasattr(get_family(name).defaults, "tied") else {}
 
 
 def traced(function):

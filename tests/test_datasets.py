@@ -98,7 +98,7 @@ def test_the_corpora_too_large_to_keep_at_hand_load_from_small_stand_ins(tmp_pat
     [
         ("news-small", (10_000, 10_000)),
         ("ptb", (42_068, 3761)),
-        ("cmu-se", (44_016, 1006)),
+        ("cmu-se", (44_016, 675)),
         ("lm1b-small", (9750, 2437)),
         ("obama-small", (3220, 804)),
         ("shakespeare", (20_330, 5082)),
@@ -108,7 +108,7 @@ def test_the_named_sets_keep_their_splits(name, sizes):
     corpus = load_corpus(name)
     assert (len(corpus.train) + len(corpus.validation), len(corpus.test)) == sizes
     assert "<s>" not in corpus.vocabulary
-    if name.endswith(("small", "speare")):
+    if name != "ptb":  # its published split repeats a few lines
         assert len({*map(tuple, corpus.train.samples)} & {*map(tuple, corpus.test.samples)}) == 0
 
 

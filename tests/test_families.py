@@ -5,7 +5,7 @@ import re
 import keras
 import numpy as np
 import pytest
-from helpers import SHAPE, python, random_ids, tiny, traced
+from helpers import SHAPE, python, random_ids, slow_unless, tied_if_possible, tiny, traced
 
 import zoo
 from zoo.families.registry import FAMILIES, get_family
@@ -22,10 +22,6 @@ ROLES_OF = {
     "generator_step": ["generator", "worker", "manager"],
 }
 every_family = pytest.mark.parametrize("name", FAMILIES)
-
-
-def slow_unless(*quick):
-    return [pytest.param(name, marks=[pytest.mark.full] * (name not in quick)) for name in FAMILIES]
 
 
 @every_family
@@ -58,7 +54,7 @@ def test_the_seed_decides_the_weights(name):
 
 @every_family
 def test_stored_names_cover_every_weight(name):
-    family = tiny(name, **{"tied": True} if hasattr(get_family(name).defaults, "tied") else {})
+    family = tiny(name, **tied_if_possible(name))
     named = {id(weight) for weight in variables_of(family).values()}
     assert all(id(weight) in named for weight in family.trainable_weights)
 

@@ -56,10 +56,19 @@ def test_exactly_two_words_are_swapped():
     np.testing.assert_array_equal((swapped != ids).sum(axis=1), 2 * (ids[:, 1] > 0))
 
 
+def test_textgans_critic_first_learns_word_order():
+    family = tiny("textgan", critic_rate=0.02)
+    (turn,) = family.phases(1)[1].turns
+    step, ordered = traced(turn.step), {"ids": np.tile(np.int32([2, 3, 4, 5, 0, 0, 0]), (32, 1))}
+    for _ in range(30):
+        step(ordered)
+    features = family.features(ordered["ids"][:1], tf.constant([[2, 4, 3, 5, 0, 0, 0]]), Noise(0))
+    assert family.tell_apart(*features, Noise(0))[1]["critic_loss"] < 0.1
+
+
 def features_of(family):
-    real = family.features(BATCH["ids"], Noise(0))
     code, text = family.write(BATCH, Noise(0))
-    return real, family.features(text, Noise(0)), code, text
+    return *family.features(BATCH["ids"], text, Noise(0)), code, text
 
 
 def test_textgans_losses_are_those_of_its_paper():
@@ -78,7 +87,9 @@ def test_the_2016_form_keeps_running_moments():
     step, other = traced(family.generator_step), {"ids": tf.constant(random_ids(14, seed=1))}
     step(BATCH)
     assert step(other)["generator_loss"] > 2 * 24
-    first, second = (moments(family.features(batch["ids"], Noise(0))) for batch in (BATCH, other))
+    first, second = (
+        moments(family.features(batch["ids"], batch["ids"], Noise(0))[0]) for batch in (BATCH, other)
+    )
     np.testing.assert_allclose(family.running[0], 0.75 * first + 0.25 * second, atol=1e-5)
 
 

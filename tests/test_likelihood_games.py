@@ -65,6 +65,16 @@ def test_mixed_maligan_gives_a_shrinking_real_prefix_plain_likelihood():
     assert losses == pytest.approx([-real[:, :n].sum(axis=1).mean() for n in (3, 2, 1, 0, 0)], abs=1e-4)
 
 
+def test_mixed_maligan_shares_weights_within_each_prefix_under_a_rising_baseline():
+    gan = tiny("maligan", TextShape(3, 2, min_length=2), real_prefix=1, rollouts=2, baseline_steps=4)
+    gan.discriminator.logits = lambda ids: tf.math.log([1.0, 3, 100, 100])  # weights of 1/2, 3/2, 1 and 1
+    gan.generator.log_probs = lambda ids: -tf.constant([[0.0, 1], [0, 10], [0, 100], [0, 1000]])
+    step = traced(gan.generator_step)
+    for baseline in (0.25, 0.5):
+        expected = np.mean((np.array([0.5, 1.5, 1, 1]) - baseline) * [1, 10, 100, 1000])
+        assert float(step({"ids": np.full((2, 2), 2, np.int32)})["generator_loss"]) == pytest.approx(expected)
+
+
 def test_jsdgans_gradient_is_twice_that_of_the_divergence():
     gan, counts = tiny("jsdgan", TINY, scaling="none"), np.random.default_rng(0).integers(0, 4, 39)
     scramble(gan.generator, 0.3)

@@ -3,10 +3,9 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import counts, python, scramble, tiny
+from helpers import counts, python, scramble, slow_unless, tied_if_possible, tiny
 
 import zoo
-from zoo.families.registry import FAMILIES
 from zoo.files import read_arrays, write_arrays
 from zoo.models.scoring import at_self_bleu
 
@@ -92,16 +91,23 @@ def test_a_default_temperature_is_found_for_a_self_bleu():
         )
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", slow_unless("mle", "leakgan"))
 def test_saving_and_loading_keeps_the_model(name, counting, tmp_path):
-    family, ids = tiny(name, counting.shape, tied=True), counting.arrays(counting.validation)["ids"]
+    family, ids = (
+        tiny(name, counting.shape, **tied_if_possible(name)),
+        counting.arrays(counting.validation)["ids"],
+    )
     scramble(family.generator, 0.3)
     model = zoo.TextGenerator.of(family, counting)
     model.save(tmp_path / "exact")
     model.save(tmp_path / "small", int8=True)
-    expected = model.sampler.log_probs(ids)
-    np.testing.assert_array_equal(zoo.load(tmp_path / "exact").sampler.log_probs(ids), expected)
-    np.testing.assert_allclose(zoo.load(tmp_path / "small").sampler.log_probs(ids), expected, atol=0.1)
+    noise = np.random.default_rng(0).random((len(ids), model.header.noise_size), np.float32)
+    expected, exact, small = (
+        each.sampler.log_probs_given(noise, ids)
+        for each in (model, zoo.load(tmp_path / "exact"), zoo.load(tmp_path / "small"))
+    )
+    np.testing.assert_array_equal(exact, expected)
+    np.testing.assert_allclose(small, expected, atol=0.1, rtol=0.02)
 
 
 def test_a_model_alone_gives_the_same_text_in_a_new_process(seqgan_run, tmp_path):

@@ -1,7 +1,11 @@
 """The relaxed decode loop, GSGAN, RelGAN and Meta-CoTGAN."""
 
+from dataclasses import replace
+
+import keras
 import numpy as np
 import pytest
+import scipy.special
 import tensorflow as tf
 from helpers import (
     TINY,
@@ -109,6 +113,36 @@ def test_meta_cotgan_without_its_meta_task_is_relgan():
     assert_near(*updates, 1e-2)
 
 
+def test_the_meta_task_is_the_mediators_kl_after_a_step_of_descent():
+    meta, plain, ids = (
+        tiny("meta-cotgan", TINY, meta_rate=1, first_order=True),
+        tiny("relgan", TINY),
+        [[2, 3, 0]] * 8,
+    )
+    for family in (meta, plain):
+        scramble(family.generator, 0.4)
+        scramble(family.discriminator, 0.4)
+    scramble(meta.mediator, 0.4, seed=1)
+    batch, noise = {"ids": tf.constant(ids)}, meta.learners["generator"].noise()
+    found = traced(lambda: meta.generator_loss(batch, replace(noise, step=0))[1]["mediator_kl"])()
+    plain.compile({"generator": keras.optimizers.SGD(1.0)})
+    traced(plain.generator_step)(batch)
+    m, g = (
+        tf.nn.softmax(cell.words.all_logits(cell.outputs(batch["ids"]))[0])
+        for cell in (meta.mediator, plain.generator)
+    )
+    assert float(found) == pytest.approx(np.sum(scipy.special.rel_entr(m, g)), rel=1e-3)
+
+
+def test_smoothed_real_rows_hold_only_what_the_generator_could_write():
+    rows = (
+        tiny("gsgan", TINY, real_smoothing=0.12).real_text({"ids": tf.constant([[2, 0, 0]])}, Noise(0)).tokens
+    )
+    np.testing.assert_allclose(
+        rows[0, :2], [[0, 0, 0.92, 0.04, 0.04], [0.91, 0, 0.03, 0.03, 0.03]], atol=1e-6
+    )
+
+
 def test_the_meta_gradient_matches_finite_differences():
     family, first = (tiny("meta-cotgan", meta_rate=0.1, first_order=flag, hidden=8) for flag in (False, True))
     for each in (family, first):
@@ -135,7 +169,7 @@ def test_the_meta_gradient_matches_finite_differences():
             weight.assign(value + step * direction / size)
         losses.append(float(exact()[1]))
     measured = (losses[0] - losses[1]) / 2e-3
-    assert flat(slopes) @ flat(second_order) / size == pytest.approx(measured, abs=0.1 * size)
+    assert flat(slopes) @ flat(second_order) / size == pytest.approx(measured, abs=0.1 * float(size))
 
 
 def test_the_mediator_begins_as_the_generator_and_then_goes_its_own_way():

@@ -25,7 +25,7 @@ def test_minibatch_discrimination_sees_a_collapse_and_keeps_the_two_batches_apar
     varied, collapsed = panel.logits(IDS), panel.logits(tf.gather(IDS, [0] * 14))
     assert not np.allclose(varied[0], collapsed[0], atol=1e-3)
     np.testing.assert_allclose(panel.logits(IDS[::-1]), varied[::-1], atol=1e-5)
-    real, fake, _ = panel.contest(IDS, tf.gather(IDS, [0] * 14), Noise(0))
+    real, fake, *_ = panel.contest(IDS, tf.gather(IDS, [0] * 14), Noise(0))
     np.testing.assert_allclose([real, fake], [varied, collapsed], atol=1e-5)
 
 
@@ -35,10 +35,10 @@ def test_instance_noise_is_annealed_reaches_both_sides_and_is_off_at_inference()
     body.embedding.assign(0 * body.embedding)
     body.read = lambda embedded: seen.append(embedded.tokens) or read(embedded)
     for step, size in {0: 2, 75: 0.5, 200: 0}.items():
-        gan.learners["discriminator"].optimizer.iterations.assign(step)
+        gan.learners["generator"].optimizer.iterations.assign(step)
         gan.critic_loss(IDS, IDS, Noise(0))
         assert [np.std(side) for side in tf.split(seen[-1], 2)] == pytest.approx([size] * 2, rel=0.1)
-    gan.learners["discriminator"].optimizer.iterations.assign(0)
+    gan.learners["generator"].optimizer.iterations.assign(0)
     gan.discriminator.score(IDS)
     assert not np.any(seen[-1])
 
@@ -54,12 +54,12 @@ def panel():
 
 
 def test_the_harshest_active_critic_weighs_most_and_gets_most_samples(panel):
-    assert np.all(panel.logits(IDS, Noise(0)) == 1)
+    assert np.all(panel.advise(IDS, IDS, Noise(0))[1] == 1)
     panel.joined.assign(2)
     np.testing.assert_allclose(
         panel.logits(IDS), 0.75 * -1 + 0.25 * 1, rtol=1e-5
     )  # two sorted Dirichlet means
-    draw = traced(lambda step: panel.logits(IDS, Noise(0, step))[0, 0])
+    draw = traced(lambda step: panel.advise(IDS, IDS, Noise(0, step))[1][0, 0])
     draws = [float(draw(tf.constant(step))) for step in range(100)]
     assert -1 <= min(draws) < max(draws) <= 0
     assert np.mean(draws) == pytest.approx(-0.5, abs=0.08)
@@ -69,10 +69,17 @@ def test_the_harshest_active_critic_weighs_most_and_gets_most_samples(panel):
     )
 
 
+def test_a_critic_with_no_zero_point_is_measured_from_between_the_two_sides():
+    gan = tiny("relgan", critic_dropout=0)
+    gan.discriminator.critics[0].bias.assign(30)
+    traced(gan.discriminator_step)({"ids": IDS})
+    assert np.mean(gan.score(IDS)) == pytest.approx(0.5, abs=0.05)
+
+
 def test_one_outlying_exemplar_adds_exactly_one_critic(panel):
     panel.grow(IDS, tf.constant(True))
     assert int(panel.joined) == 1
-    panel.critics[0].logits = lambda text: tf.constant([[5.0]] + [[-1.0]] * 13)
+    panel.critics[0].logits = lambda *_: tf.constant([[5.0]] + [[-1.0]] * 13)
     for due, joined in [(False, 1), (True, 2)]:
         panel.grow(IDS, tf.constant(due))
         assert int(panel.joined) == joined

@@ -10,6 +10,7 @@ from zoo.data.vocabulary import TextShape
 from zoo.losses.adversarial import LOSSES, gradient_penalty, sobolev_constraint
 from zoo.networks.critic import Text
 from zoo.ops.compiling import compiled
+from zoo.ops.derivatives import differentiate
 from zoo.ops.noise import Noise
 from zoo.ops.packing import twice_differentiable
 
@@ -72,7 +73,7 @@ def test_the_penalty_is_taken_between_each_real_text_and_its_sample():
     (critic,) = family.discriminator.critics
     real, fake = family.real_text(BATCH, Noise(0)), family.fake_text(BATCH, Noise(0))
     start, end = (critic.embed(text).tokens.numpy().reshape(64, -1) for text in (real, fake))
-    point = family.between(critic, real, fake, Noise(0)).tokens.numpy().reshape(64, -1)
+    point = family.points(critic, real, fake, Noise(0)).tokens.numpy().reshape(64, -1)
     shares = np.sum((point - start) * (end - start), axis=1) / np.sum((end - start) ** 2, axis=1)
     np.testing.assert_allclose(point, start + shares[:, None] * (end - start), atol=1e-5)
     assert 0 <= shares.min() < 0.1 < 0.9 < shares.max() <= 1
@@ -101,6 +102,44 @@ def test_the_multiplier_moves_by_rho_times_the_constraint(settings):
     assert float(family.multiplier) == pytest.approx(2 + 0.25 * (squared - 1), rel=1e-4)
 
 
+def test_sobolevs_mixture_is_blurred_real_text_and_samples():
+    family = tiny("sobolev-gan", measure="mixture", real_blur=2, real_blur_steps=10, critic_hidden=9)
+    (critic,) = family.discriminator.critics
+    critic.body.embedding.assign(np.eye(9))
+    real, fake = family.real_text(BATCH, Noise(0)), family.fake_text(BATCH, Noise(0))
+    blurred, samples = tf.split(family.points(critic, real, fake, Noise(0, 5)).tokens, 2)
+    assert np.std(blurred - tf.one_hot(real.tokens, 9)) == pytest.approx(1, rel=0.05)
+    np.testing.assert_allclose(samples, fake.tokens, atol=1e-6)
+
+
+def test_the_penaltys_gradient_through_a_loop_matches_finite_differences():
+    family = tiny("altgan", stage_iterations=0)
+    weight = scramble(family.discriminator, 0.4).critics[0].body.rnn.recurrent_kernel
+    texts = family.real_text(BATCH, Noise(0)), family.fake_text(BATCH, Noise(0))
+    both = traced(
+        lambda: differentiate(lambda: family.constraint(*texts, tf.ones([1, 1]), Noise(0)), weight.value)[::2]
+    )
+    slope, start, values = both()[1].numpy(), weight.numpy(), []
+    for step in (0.01, -0.01):
+        weight.assign(start + step * slope / np.linalg.norm(slope))
+        values.append(float(both()[0]))
+    assert (values[0] - values[1]) / 0.02 == pytest.approx(np.linalg.norm(slope), rel=0.01)
+
+
+def test_a_curriculum_always_reaches_the_whole_length():
+    family = tiny("agnl", network="lstm", stage_iterations=1000, iterations=70)
+    for step, limit in {0: 1, 25: 3, 69: 7}.items():
+        family.learners["generator"].optimizer.iterations.assign(step)
+        assert set(np.sum(family.real_text(BATCH, Noise(0)).live, axis=1)) == {limit}
+
+
+def test_agnls_teacher_forced_rows_read_the_real_tokens_before_them():
+    family = tiny("agnl", network="lstm", teacher_forcing=True)
+    changed = {"ids": tf.where(tf.range(7) == 2, 1, BATCH["ids"])}
+    first, second = (family.fake_text(batch, Noise(0)).tokens for batch in (BATCH, changed))
+    assert np.any(first != second, axis=(0, 2)).tolist() == [False] * 3 + [True] * 4
+
+
 def test_weights_are_clipped_when_asked():
     family = tiny("agnl", penalty=0, weight_clip=0.01)
     traced(family.discriminator_step)(BATCH)
@@ -108,7 +147,7 @@ def test_weights_are_clipped_when_asked():
 
 
 def test_altgans_samples_are_real_but_for_their_last_row_and_grow_by_stages():
-    family = tiny("altgan", stage_iterations=10)
+    family = tiny("altgan", stage_iterations=10, iterations=100)
     write = traced(lambda: (family.real_text(BATCH, Noise(0)), family.fake_text(BATCH, Noise(0))))
     for step, limit in {0: 1, 35: 4, 1000: 7}.items():
         family.learners["generator"].optimizer.iterations.assign(step)

@@ -20,7 +20,7 @@ from typing import Any, Literal
 
 from zoo.errors import ZooError
 from zoo.evaluation import figures
-from zoo.evaluation.published import PAPERS
+from zoo.evaluation.published import PAPERS, Published
 from zoo.files import write_text
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -31,6 +31,8 @@ _HEADINGS = {
     "gap": "Over the MLE curve",
     "nll": "Held-out NLL",
     "oracle_nll": "Oracle NLL",
+    "nll_at_temperature": "Held-out NLL, cooled",
+    "core_minutes": "Core minutes",
     "valid_distinct": "Valid and distinct",
 }
 
@@ -54,11 +56,27 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def cells(seeds: Sequence[dict[str, Any]], names: Sequence[str]) -> list[str]:
     """The mean of each score, and its standard deviation where there are several seeds."""
 
-    def cell(values: list[float]) -> str:
-        spread = f" ± {statistics.stdev(values):.3f}" if len(values) > 1 else ""
-        return f"{statistics.fmean(values):.3f}{spread}" if values else ""
+    def cell(name: str) -> str:
+        values = [scores[name] for scores in seeds if scores.get(name) is not None]
+        if name == "core_minutes" or not values:
+            return f"{statistics.fmean(values):.0f}" if values else ""
+        return f"{statistics.fmean(values):.3f}" + (
+            f" ± {statistics.stdev(values):.3f}" if values[1:] else ""
+        )
 
-    return [cell([scores[name] for scores in seeds if scores.get(name) is not None]) for name in names]
+    return list(map(cell, names))
+
+
+def _minutes(stage: dict[str, Any]) -> dict[str, float]:
+    """Of the whole run, times the cores that it had."""
+    if "seconds" not in stage:
+        return {}
+    cores = re.match(r"(\d+) CPU", stage["device"])
+    return {"core_minutes": stage["seconds"]["total"] / 60 * int(cores[1])} if cores else {}
+
+
+def _shows(published: Sequence[Published], names: Sequence[str]) -> bool:
+    return any(name in each.scores for each in published for name in names)
 
 
 def runs(results: Results, recipes: str, columns: str, cooled: Literal["yes", "no"] = "yes") -> str:
@@ -72,7 +90,7 @@ def runs(results: Results, recipes: str, columns: str, cooled: Literal["yes", "n
         if not groups:
             raise ZooError(f"No run of {pattern} is recorded.")
         for (recipe, changes_), own in sorted(groups.items()):
-            if recipe in PAPERS and not changes_ and at == "scores":
+            if recipe in PAPERS and not changes_ and at == "scores" and _shows(PAPERS[recipe], names):
                 for name, _, scores in PAPERS[recipe]:
                     rows.append([f"`{recipe}`", f"*{name}*", "", *cells([scores], names)])
             stages = {"trained": own}
@@ -80,7 +98,7 @@ def runs(results: Results, recipes: str, columns: str, cooled: Literal["yes", "n
                 stages = {"before the game": [run["before"] for run in own], "**after**": own}
             for stage, seeds in stages.items():
                 label = f"with {changes_}" if changes_ else stage
-                found = [seed.get(at, seed["scores"]) for seed in seeds]
+                found = [seed.get(at, seed["scores"]) | _minutes(seed) for seed in seeds]
                 rows.append([f"`{recipe}`", label, str(len(seeds)), *cells(found, names)])
     return markdown(["Recipe", "Stage", "Seeds", *map(heading, names)], rows)
 

@@ -149,10 +149,10 @@ def _lm1b() -> Parts:
 
 
 def _cmu_se(longest: int = MAX_LENGTH) -> Parts:
-    """It has no English test file, so its development file serves."""
+    """It has no English test file, so its development file serves, less the lines that training has."""
     parts = _published("cmu_se/train.tgt", "cmu_se/dev.tgt", lambda line: regex.sub(r"</?s>", "", line))
-    for name in ("data", "test"):
-        samples = [tokens for tokens in parts[name].samples if len(tokens) <= longest]
+    for name, barred in {"data": set(), "test": set(map(tuple, parts["data"].samples))}.items():
+        samples = [line for line in parts[name].samples if len(line) <= longest and tuple(line) not in barred]
         parts[name] = Split(samples, ["question" if tokens[-1] == "?" else "statement" for tokens in samples])
     return parts
 

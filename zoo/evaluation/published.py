@@ -39,4 +39,8 @@ PAPERS = {
         Published("published", "Yu et al. 2017", {"bleu_2": 0.739}),
     ],
     "leakgan_oracle": [Published("published", "Guo et al. 2018", {"oracle_nll": 7.038})],
+    "relgan_oracle": [Published("published, on its own oracle", "Nie et al. 2019", {"oracle_nll": 6.680})],
+    "relgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.849})],
+    "meta_cotgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.858})],
+    "jsdgan_coco": [Published("published, split unknown", "de Rosa and Papa 2021", {"bleu_2": 0.894})],
 }

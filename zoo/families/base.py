@@ -83,7 +83,7 @@ class Family(keras.Model):
         return {name: getattr(self.settings, name) for name in names}
 
     def adam(self, rate: Any, *betas: float, weight_decay: float = 0.0, clip: bool = True) -> Any:
-        limit = self.settings.clip_norm if clip else None
+        limit = clip * self.settings.clip_norm or None
         return keras.optimizers.Adam(rate, *betas, global_clipnorm=limit, weight_decay=weight_decay or None)
 
     def count(self, role: str) -> tf.Tensor:

@@ -1,6 +1,5 @@
 """Games in which the critic reads distributions, so its gradient reaches the generator directly."""
 
-from collections.abc import Callable
 from typing import Literal, Self
 
 import pydantic
@@ -15,6 +14,7 @@ from zoo.losses.adversarial import LOSSES, gradient_penalty
 from zoo.networks.critic import Critic, Text
 from zoo.ops.noise import Noise
 from zoo.ops.packing import twice_differentiable
+from zoo.ops.schedules import staircase
 
 LossName = Literal["standard", "logit", "relativistic", "least_squares", "wasserstein"]
 
@@ -54,37 +54,40 @@ class DifferentiableGame(Game):
         return minimize(lambda: self.generator_loss(batch, noise), learner)
 
     def generator_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        real, fake = (
-            self.discriminator.logits(text, noise, self.blur())
-            for text in (self.real_text(batch, noise), self.fake_text(batch, noise))
-        )
-        loss = LOSSES[self.settings.loss].generator(tf.stop_gradient(real), fake)
+        texts = self.real_text(batch, noise), self.fake_text(batch, noise)
+        loss = LOSSES[self.settings.loss].generator(*self.discriminator.advise(*texts, noise, self.blur()))
         return loss, {"generator_loss": loss}
 
     def critic_loss(self, real: Text, fake: Text, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        real_logits, fake_logits, routes = self.discriminator.contest(real, fake, noise, self.blur())
-        loss = LOSSES[self.settings.loss].critic(real_logits, fake_logits)
-        middle = tf.reduce_mean(real_logits + fake_logits) / 2  # most of these losses have no zero point
-        logs = {"critic_loss": loss, "critic_accuracy": accuracy(real_logits - middle, fake_logits - middle)}
-        logs["critic_level"] = middle
-        extra, more = self.constraint(real, fake, routes, noise)
+        contest = self.discriminator.contest(real, fake, noise, self.blur())
+        loss = LOSSES[self.settings.loss].critic(contest.real, contest.fake)
+        middle = tf.linalg.matvec(contest.routes, contest.middles, transpose_a=True)[:, None]
+        logs = {
+            "critic_loss": loss,
+            "critic_accuracy": accuracy(contest.real - middle, contest.fake - middle),
+        }
+        if self.settings.loss in ("relativistic", "wasserstein"):  # they read only differences
+            logs["drift"] = contest.middles
+        extra, more = self.constraint(real, fake, contest.routes, noise)
         return loss + extra, logs | more
 
     def constraint(self, real: Text, fake: Text, routes: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        """What keeps the critic smooth: here the gradient penalty, at points between real and fake."""
+        """What keeps the critic smooth: here the gradient penalty."""
         if not self.settings.penalty:
             return tf.constant(0.0), {}
-        slopes = self.squared_slopes(lambda critic: self.between(critic, real, fake, noise), routes, noise)
-        penalty = gradient_penalty(slopes)
+        penalty = gradient_penalty(self.squared_slopes(real, fake, routes, noise))
         return self.settings.penalty * penalty, {"penalty": penalty}
 
-    def squared_slopes(self, points: Callable[[Critic], Text], routes: tf.Tensor, noise: Noise) -> tf.Tensor:
-        """Of each row's own critic, at the embedded `points`."""
+    def squared_slopes(self, real: Text, fake: Text, routes: tf.Tensor, noise: Noise) -> tf.Tensor:
+        """Of each row's own critic, at its `points`."""
         with twice_differentiable():
-            each = [critic.squared_slopes(points(critic), noise) for critic in self.discriminator.critics]
+            each = [
+                critic.squared_slopes(self.points(critic, real, fake, noise), noise)
+                for critic in self.discriminator.critics
+            ]
         return tf.reduce_sum(routes * tf.stack(each), axis=0)
 
-    def between(self, critic: Critic, real: Text, fake: Text, noise: Noise) -> Text:
+    def points(self, critic: Critic, real: Text, fake: Text, noise: Noise) -> Text:
         """A random point between each real text and its sample. Embedding is linear, so it comes first."""
         start, end = (critic.embed(text) for text in (real, fake))
         ends = [tf.where(text.live[..., None], text.tokens, 0.0) for text in (start, end)]
@@ -93,20 +96,24 @@ class DifferentiableGame(Game):
 
     def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
         logs = super().discriminator_step(batch, role)
-        if "critic_level" in logs:
-            self.level.assign(logs.pop("critic_level"))
+        if "drift" in logs:
+            self.discriminator.levels.assign_add(logs.pop("drift"))
         if limit := self.settings.weight_clip:
             for weight in self.critic_weights():
                 weight.assign(tf.clip_by_value(weight, -limit, limit))
         return logs
 
-    def score(self, ids: tf.Tensor) -> tf.Tensor:
-        """Measured from midway between the real and generated logits of the critic's last batch."""
-        return tf.sigmoid(tf.reduce_mean(self.discriminator.logits(ids), axis=1) - self.level)
+    def curriculum(self) -> tf.Tensor:
+        """How many positions count: one more every `stage_iterations`, or sooner to reach them all."""
+        settings, longest = self.settings, self.shape.max_length
+        if not settings.stage_iterations:
+            return tf.constant(longest)
+        stage = min(settings.stage_iterations, max(1, settings.iterations // longest))
+        return staircase(self.count("generator"), 1, longest, stage * settings.generator_steps)
 
-    def build_networks(self) -> None:
-        super().build_networks()
-        self.level = self.state()
+    def score(self, ids: tf.Tensor) -> tf.Tensor | None:
+        """Most of these critics do not read bare ids as they were trained to."""
+        return None
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         settings = self.settings

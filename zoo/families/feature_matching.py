@@ -68,10 +68,14 @@ class FeatureMatching(DifferentiableGame, LanguageFamily):
         written = relax(self.generator, uniform, soft_argmax(self.settings.sharpness))
         return self.generator.code(uniform[:, length:]), Text(written.rows, live_mask(written.ids))
 
-    def features(self, text: tf.Tensor | Text, noise: Noise) -> tf.Tensor:
-        """Bounded, as the papers' are, so the critic cannot widen a distance by scaling them."""
+    def features(self, real: tf.Tensor, fake: tf.Tensor | Text, noise: Noise) -> tuple[tf.Tensor, tf.Tensor]:
+        """Of each side. They are bounded, as the papers' are, so scaling cannot widen a distance."""
         (critic,) = self.discriminator.critics
-        return tf.tanh(critic.features(critic.embed(text), noise, self.blur()))
+        of_real, of_fake = (
+            tf.tanh(critic.features(critic.embed(text), noise.fork(side), self.blur()))
+            for side, text in {"real": real, "fake": fake}.items()
+        )
+        return of_real, of_fake
 
     def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
         """The autoencoder's."""

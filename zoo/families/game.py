@@ -1,6 +1,6 @@
 """A generator against a critic: the critic's side, and the stabilisers that any such game may use."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pydantic
 import tensorflow as tf
@@ -34,9 +34,9 @@ class GameSettings(Settings):
     # Stabilisers, all off.
     minibatch: NonNegativeInt = 0  # kernels of minibatch discrimination
     instance_noise: NonNegativeFloat = 0.0  # its deviation on the critic's embeddings,
-    instance_noise_steps: PositiveInt = 1000  # which falls to 0 over this many of the critic's updates
+    instance_noise_steps: PositiveInt = 1000  # which falls to 0 over this many of the generator's updates
     critics: PositiveInt = 1  # the most that AMAT may add up to,
-    critics_every: PositiveInt = 100  # looking once in this many updates
+    critics_every: PositiveInt = 100  # looking once in this many of their updates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +69,7 @@ class Game(Family):
     """A subclass builds the generator and the critic's body, shows it text, and writes `generator_step`."""
 
     discriminator: Panel
+    clips_critic: ClassVar[bool] = False  # its gradient too, by `clip_norm`
 
     def build_body(self) -> Body:
         raise NotImplementedError
@@ -99,14 +100,14 @@ class Game(Family):
         )
 
     def critic_loss(self, real: Any, fake: Any, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        real_logits, fake_logits, _ = self.discriminator.contest(real, fake, noise, self.blur())
+        real_logits, fake_logits, *_ = self.discriminator.contest(real, fake, noise, self.blur())
         loss = binary_cross_entropy(real_logits, fake_logits)
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(real_logits, fake_logits)}
 
     def blur(self) -> tf.Tensor | None:
-        """The present size of instance noise."""
+        """The present size of instance noise. The first optimizer is the generator's."""
         size, steps = self.pick("instance_noise", "instance_noise_steps").values()
-        return linear(self.count("discriminator"), size, 0, steps) if size else None
+        return linear(tf.convert_to_tensor(self.optimizer.iterations), size, 0, steps) if size else None
 
     def _add_a_critic_if_needed(self, batch: Batch, noise: Noise) -> None:
         """The exemplars are the first real texts that the critic saw."""
@@ -133,7 +134,10 @@ class Game(Family):
         settings, betas = self.settings, self.pick("beta_1", "beta_2").values()
         return {
             "generator": (self.generator.trainable_weights, self.adam(settings.generator_rate, *betas)),
-            "discriminator": (self.critic_weights(), self.adam(settings.critic_rate, *betas, clip=False)),
+            "discriminator": (
+                self.critic_weights(),
+                self.adam(settings.critic_rate, *betas, clip=self.clips_critic),
+            ),
             **super().roles(epoch_steps),
         }
 

@@ -27,7 +27,7 @@ class Settings:
     """What every family has."""
 
     batch_size: BatchSize = 64  # SeqGAN's code, as is the next
-    clip_norm: PositiveFloat = 5.0  # of the generator's gradient
+    clip_norm: NonNegativeFloat = 5.0  # of the generator's gradient; 0 is none
 
     # Ours: the finished model.
     temperature: Temperature = 1.0  # its default

@@ -70,12 +70,12 @@ class Critic(keras.layers.Layer):
 
     def verdict(self, features: tf.Tensor, noise: Noise | None = None, batches: int = 1) -> tf.Tensor:
         """`[batch, views]`. Real and generated rows are separate `batches` to minibatch discrimination."""
-        views, features = self.body.views, dropout(features, self.dropout, noise, "features")
-        if self.projection is not None:
+        views, kept = self.body.views, dropout(features, self.dropout, noise, "features")
+        if self.projection is not None:  # without dropout, which would make equal texts differ
             rows = tf.reshape(features @ self.projection, [batches, -1, views, *self._kernels])
             closeness = tf.reshape(minibatch_closeness(rows), [features.shape[0], -1])
-            features = tf.concat([features, closeness / rows.shape[1]], axis=1)
-        return tf.reshape(tf.linalg.matvec(features, self.kernel) + self.bias, [-1, views])
+            kept = tf.concat([kept, closeness / rows.shape[1]], axis=1)
+        return tf.reshape(tf.linalg.matvec(kept, self.kernel) + self.bias, [-1, views])
 
     @property
     def _kernels(self) -> tuple[int, int]:

@@ -114,15 +114,17 @@ def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
             f"The --init model was trained on other text: its vocabulary is not that of {corpus.name}."
         )
     theirs, ours = named_weights(cell), named_weights(model.generator)
-    if {name: weight.shape for name, weight in theirs.items()} != {
-        name: weight.shape for name, weight in ours.items()
-    }:
+    if _structure(cell) != _structure(model.generator):
         raise ZooError(
             f"The --init model's generator is {cell.kind} {cell.config}, but this run's is "
             f"{model.generator.kind} {model.generator.config}. Match them with --preset and --set."
         )
     for name, weight in ours.items():
         weight.assign(theirs[name])
+
+
+def _structure(cell: Any) -> str:
+    return json.dumps([cell.kind, cell.config | {"dropout": None}], sort_keys=True)
 
 
 def gpus() -> list[Any]:

@@ -2,8 +2,8 @@
 arXiv:1705.10929.
 
 The critic compares softmax rows with real one-hots, at the level of words. The pair is either residual
-CNNs or LSTMs. The LSTM reads its code and its own last distribution at every step, and its texts grow
-by a curriculum. An attribute, such as question or statement, may join both networks as constant planes.
+CNNs or LSTMs. The LSTM reads its code and its own last distribution at every step, and its texts may
+grow by a curriculum. An attribute, such as question or statement, may join both networks as constant planes.
 
 Departures: the CNN has no batch normalisation, and an attribute is one-hot, so there may be more than two.
 """
@@ -25,7 +25,6 @@ from zoo.networks.critic import Body, Text
 from zoo.networks.recurrent import CodedLSTM, RecurrentBody
 from zoo.networks.residual import ResidualBody, ResidualGenerator
 from zoo.ops.noise import Noise
-from zoo.ops.schedules import staircase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +32,7 @@ class AGNLSettings(WGANGPSettings):
     """Sizes and optimizers are borrowed from WGAN-GP. The paper's were not found."""
 
     network: Literal["cnn", "lstm"] = "cnn"
+    teacher_forcing: bool = False  # the LSTM reads real tokens in training, and its own ids afterwards
     attributes: bool = False  # condition on the data's labels
     stage_iterations: NonNegativeInt = 0  # if not 0, the critic reads one more position after this many
 
@@ -47,22 +47,25 @@ class AGNL(DifferentiableGame):
     generator: Any
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
-        ids, steps = batch["ids"], self.settings.stage_iterations * self.settings.generator_steps
-        limit = staircase(self.count("generator"), 1, ids.shape[1], steps) if steps else ids.shape[1]
+        ids, limit = batch["ids"], self.curriculum()
         label = tf.one_hot(batch["label"], self.shape.classes) if self.settings.attributes else ()
         return Text(ids, tf.broadcast_to(tf.range(ids.shape[1]) < limit, ids.shape), label)
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
         """Each sample is asked for the attribute of the real text in its row."""
         generator, (count, length) = self.generator, batch["ids"].shape
+        real = self.real_text(batch, noise)
         uniform = noise.fork("code").uniform([count, generator.noise_size])
         if self.settings.attributes:
             uniform = generator.with_label(uniform, batch["label"])
         if self.settings.network == "cnn":
             rows = generator.distributions(generator.code(uniform[:, length:]))
+        elif self.settings.teacher_forcing:
+            outputs = generator.outputs(generator.code(uniform[:, length:]), batch["ids"], real.live)
+            rows = tf.nn.softmax(generator.words.all_logits(outputs))
         else:
             rows = relax(generator, uniform, soft_argmax(1.0, ends=False)).rows
-        return self.real_text(batch, noise)._replace(tokens=rows)
+        return real._replace(tokens=rows)
 
     def build_networks(self) -> None:
         settings = self.settings
@@ -72,7 +75,9 @@ class AGNL(DifferentiableGame):
         if settings.network == "cnn":
             self.generator = ResidualGenerator(blocks=settings.blocks, **shared)
         else:
-            self.generator = CodedLSTM(embedding=settings.hidden, self_fed=True, **shared)
+            self.generator = CodedLSTM(
+                embedding=settings.hidden, self_fed=not settings.teacher_forcing, **shared
+            )
         super().build_networks()
 
     def build_body(self) -> Body:

@@ -23,7 +23,6 @@ from zoo.families.schedule import Batch
 from zoo.networks.critic import Body, Text
 from zoo.networks.recurrent import NoisyStart, RecurrentBody
 from zoo.ops.noise import Noise
-from zoo.ops.schedules import staircase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,19 +63,14 @@ class AltGAN(DifferentiableGame):
     settings: AltGANSettings
     generator: NoisyStart
 
-    def limit(self) -> tf.Tensor:
-        """L."""
-        steps, longest = self.settings.stage_iterations * self.settings.generator_steps, self.shape.max_length
-        return staircase(self.count("generator"), 1, longest, steps) if steps else tf.constant(longest)
-
     def real_text(self, batch: Batch, noise: Noise) -> Text:
-        count, length = batch["ids"].shape
+        (count, length), limit = batch["ids"].shape, self.curriculum()
         shares = (
             noise.fork("lengths").uniform([count, 1])
             if self.settings.variable_length
             else tf.ones([count, 1])
         )
-        last = tf.minimum(tf.cast(shares * tf.cast(self.limit(), tf.float32), tf.int32), self.limit() - 1)
+        last = tf.minimum(tf.cast(shares * tf.cast(limit, tf.float32), tf.int32), limit - 1)
         return Text(batch["ids"], tf.range(length) <= last)
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:

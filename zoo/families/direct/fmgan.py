@@ -51,7 +51,7 @@ class FMGAN(FeatureMatching):
     settings: FMGANSettings
 
     def distance(self, real: tf.Tensor, fake: Text, noise: Noise) -> tf.Tensor:
-        features = self.features(real, noise), self.features(fake, noise.fork("fake"))
+        features = self.features(real, fake, noise)
         return feature_movers_distance(
             *features, *self.pick("transport_step", "transport_iterations").values()
         )

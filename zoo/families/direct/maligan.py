@@ -9,7 +9,10 @@ In the mixed form, the first n tokens of each sample are real and get plain maxi
 are shared out among the `rollouts` endings of each prefix, and n shrinks as training goes on.
 """
 
+from typing import Self
+
 import keras
+import pydantic
 import tensorflow as tf
 from pydantic import NonNegativeInt, PositiveInt
 from pydantic.dataclasses import dataclass
@@ -34,6 +37,12 @@ class MaliGANSettings(AdversarialSettings):
     baseline_steps: PositiveInt = 1  # over this many updates; the ports start there
     real_prefix: NonNegativeInt = 0  # n at first; 0 is the basic form
     prefix_steps: PositiveInt = 20  # n falls by one after this many updates
+
+    @pydantic.model_validator(mode="after")
+    def _endings_can_be_compared(self) -> Self:
+        if self.real_prefix and (self.rollouts < 2 or self.minibatch):
+            raise ValueError("a real_prefix needs two or more rollouts, and minibatch=0")
+        return self
 
 
 COMPACT = {

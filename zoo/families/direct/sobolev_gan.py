@@ -46,17 +46,14 @@ class SobolevGAN(WGANGP):
     settings: SobolevSettings
 
     def constraint(self, real: Text, fake: Text, routes: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        def mixture(critic: Critic) -> Text:
-            return critic.embed(self.blurred(real, noise)).join(critic.embed(fake))
-
-        if self.settings.measure == "mixture":
-            slopes = self.squared_slopes(mixture, tf.tile(routes, [1, 2]), noise)
-        else:
-            slopes = self.squared_slopes(
-                lambda critic: self.between(critic, real, fake, noise), routes, noise
-            )
-        excess = sobolev_constraint(slopes)
+        excess = sobolev_constraint(self.squared_slopes(real, fake, tf.ones([1, 1]), noise))
         return self.multiplier * excess + self.settings.rho / 2 * excess**2, {"constraint": excess}
+
+    def points(self, critic: Critic, real: Text, fake: Text, noise: Noise) -> Text:
+        """A draw from mu."""
+        if self.settings.measure == "between":
+            return super().points(critic, real, fake, noise)
+        return critic.embed(self.blurred(real, noise)).join(critic.embed(fake))
 
     def blurred(self, real: Text, noise: Noise) -> Text:
         if not self.settings.real_blur:

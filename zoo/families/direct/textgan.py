@@ -8,6 +8,8 @@ discriminator first learns to tell sentences from copies with two words swapped.
            L_D = cross-entropy - lambda_m MMD^2 + lambda_r |z - head(f_fake)|^2
     2016   L_G = the symmetric KL of Gaussians with the features' running moments
            L_D = cross-entropy
+
+Departures: the CNN is SeqGAN's, with a highway layer, and labels are not smoothed by the code's 0.01.
 """
 
 import dataclasses
@@ -95,7 +97,7 @@ class TextGAN(FeatureMatching):
         return logs
 
     def generator_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        real, fake = (self.features(text, noise) for text in (batch["ids"], self.write(batch, noise)[1]))
+        real, fake = self.features(batch["ids"], self.write(batch, noise)[1], noise)
         if self.settings.matching == "mmd":
             loss = squared_mmd(real, fake, self.settings.bandwidths)
             return loss, {"generator_loss": loss}
@@ -111,7 +113,7 @@ class TextGAN(FeatureMatching):
         self, real: tf.Tensor, fake: tuple[tf.Tensor, Text], noise: Noise
     ) -> tuple[tf.Tensor, Logs]:
         settings, (code, text) = self.settings, fake
-        real_features, fake_features = self.features(real, noise), self.features(text, noise.fork("fake"))
+        real_features, fake_features = self.features(real, text, noise)
         loss, logs = self.tell_apart(real_features, fake_features, noise)
         if settings.matching == "mmd":
             missed = tf.reduce_mean(
@@ -126,9 +128,7 @@ class TextGAN(FeatureMatching):
         noise = learner.noise()
         swapped = swap_two_words(ids, noise.fork("swaps"))
         return minimize(
-            lambda: self.tell_apart(
-                self.features(ids, noise), self.features(swapped, noise.fork("fake")), noise
-            ),
+            lambda: self.tell_apart(*self.features(ids, swapped, noise), noise),
             learner,
         )
 

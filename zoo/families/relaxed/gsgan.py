@@ -1,7 +1,8 @@
 """GSGAN. Kusner and Hernández-Lobato 2016, arXiv:1611.04051.
 
 Each token is a Gumbel-softmax sample, which goes both to the discriminator and to the generator's next
-step. Its temperature falls, so the samples harden toward one-hot rows. There is no pretraining.
+step. Its temperature falls, so the samples harden toward one-hot rows. There is no pretraining. The
+finished model reads its own hard tokens, which is the limit at a temperature of 0.
 
     y_t = softmax((logits_t + g) / tau)      L_G = -D(y), where D is a logit
 """
@@ -23,6 +24,7 @@ from zoo.families.differentiable import (
 from zoo.families.schedule import Batch
 from zoo.families.settings import BatchSize, Share
 from zoo.networks.critic import Body, Text
+from zoo.networks.layers import NEVER
 from zoo.networks.recurrent import NoisyStart, RecurrentBody
 from zoo.ops.noise import Noise
 from zoo.ops.schedules import linear
@@ -69,6 +71,7 @@ class GSGAN(DifferentiableGame):
         "smoke": SMOKE_GAME | {"embedding": 8, "hidden": 8, "critic_hidden": 8},
     }
     settings: GSGANSettings
+    generator: NoisyStart
 
     def tau(self) -> tf.Tensor:
         return linear(self.count("generator"), *self.pick("tau_start", "tau_end", "tau_steps").values())
@@ -79,10 +82,12 @@ class GSGAN(DifferentiableGame):
         return unpadded(relax(self.generator, uniform, relaxation).rows)
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
-        size, share = self.shape.vocabulary_size, self.settings.real_smoothing
-        return unpadded(
-            (1 - share) * tf.one_hot(batch["ids"], size) + share / size if share else batch["ids"]
-        )
+        """Smoothing leaves out tokens that the generator cannot write, which would give real text away."""
+        if not (share := self.settings.real_smoothing):
+            return unpadded(batch["ids"])
+        logits = self.generator.words.all_logits(tf.zeros([1, self.shape.max_length, self.settings.hidden]))
+        even = tf.nn.softmax(tf.where(logits > NEVER / 2, 0.0, NEVER))
+        return unpadded((1 - share) * tf.one_hot(batch["ids"], self.shape.vocabulary_size) + share * even)
 
     def build_networks(self) -> None:
         sizes = self.pick("embedding", "hidden")

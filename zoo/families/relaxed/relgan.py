@@ -7,7 +7,8 @@ cuts its embedding into many representations and judges each on its own, relativ
     L_D = -mean_s log sigmoid(D_s(real) - D_s(y)), and L_G swaps the two
 
 As in the released code, N is 5,000 though the COCO run stops at 2,000, so beta never reaches beta_max.
-Departures: the discriminator's last two linear layers are one, and its highway layer has biases.
+Departures: padding counts neither in the likelihood nor for the discriminator. Its last two linear layers
+are one, and its highway layer has biases. Embeddings and the CNN start as in SeqGAN.
 """
 
 from typing import Self
@@ -46,6 +47,7 @@ class RelGANSettings(CNNSettings, DifferentiableSettings, LanguageSettings):
     critic_steps: PositiveInt = 5
     loss: LossName = "relativistic"
     iterations: NonNegativeInt = 2000
+    beta_start: PositiveFloat = 1.0  # ours to change: the code has no other
     beta_max: PositiveFloat = 100.0
     beta_steps: PositiveInt = 5000
 
@@ -78,16 +80,21 @@ class RelGAN(DifferentiableGame, LanguageFamily):
     family_name = "relgan"
     defaults = RelGANSettings()
     presets = {"paper": {}, "compact": COMPACT, "smoke": SMOKE}
+    clips_critic = True
     settings: RelGANSettings
     generator: RelationalGenerator
 
     def beta(self) -> tf.Tensor:
-        return self.settings.beta_max ** linear(self.count("generator"), 0, 1, self.settings.beta_steps)
+        start, end, steps = self.pick("beta_start", "beta_max", "beta_steps").values()
+        return start * (end / start) ** linear(self.count("generator"), 0, 1, steps)
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
         relaxation = gumbel_softmax(1 / self.beta(), noise.fork("gumbel"), fed_back=False)
         written = relax(self.generator, tf.zeros(batch["ids"].shape), relaxation)
         return Text(written.rows, live_mask(written.ids))
+
+    def score(self, ids: tf.Tensor) -> tf.Tensor:
+        return self.discriminator.score(ids)
 
     def build_generator(self) -> RelationalGenerator:
         sizes = self.pick("embedding", "hidden", "heads", "tied", "dropout")
