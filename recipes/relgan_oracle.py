@@ -13,9 +13,10 @@ RECIPE = Recipe(
         "dropout": 0.2,
         "mle_rate": 0.008,
         "mle_epochs": 12,
+        "beta_start": 1.0,
         "beta_max": 1.0,
         "critic_pretraining": 30,
-        "iterations": 150,
+        "iterations": 110,
         "generator_rate": 2e-4,
     },
 )

@@ -6,6 +6,7 @@ import pytest
 from helpers import python
 
 from zoo.cli.main import main
+from zoo.data.scenes import draw_scenes
 from zoo.families.registry import FAMILIES
 
 
@@ -95,12 +96,13 @@ def test_a_mistake_gets_one_line_and_status_2(zoo, seqgan_run, tmp_path, command
     assert not list(tmp_path.iterdir())
 
 
-def test_the_light_commands_need_no_tensorflow(seqgan_run, counting_file):
+def test_the_light_commands_need_no_tensorflow(seqgan_run, tmp_path):
+    (tmp_path / "scenes.txt").write_text("\n".join(map(" ".join, draw_scenes(50, seed=9).samples)))
     code = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None; import zoo.__main__"
     for arguments in (
         ["--help"],
         ["list"],
-        ["evaluate", "--samples", counting_file, "--reference", "scenes"],
+        ["evaluate", "--samples", tmp_path / "scenes.txt", "--reference", "scenes"],
         ["generate", seqgan_run.folder / "model.onnx"],
     ):
         done = python("-c", code, *arguments)

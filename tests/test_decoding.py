@@ -60,7 +60,7 @@ def test_the_loop_equals_writing_one_sentence_at_a_time(cell, lanes):
     graph = tf.function(
         lambda u: decode(cell, u, Controls(0.8), forced, lanes=lanes), jit_compile=bool(lanes)
     )
-    ids, log_probs = graph(uniform)
+    ids, log_probs, _ = graph(uniform)
     plain = [
         textbook.sample(cell, u, given, temperature=0.8) for u, given in zip(uniform, forced, strict=True)
     ]

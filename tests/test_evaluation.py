@@ -21,7 +21,6 @@ TEXTS = list(map(" ".join, SCENES.samples))
         (lambda text: f"<s> {text} </s>", "markers"),
         (lambda text: f"{text} [SEP]", "markers"),
         (lambda text: " ".join(text), "characters are spaced apart"),
-        (lambda text: " ".join(str(100 + len(word)) for word in text.split()), "not in the real text"),
     ],
 )
 def test_samples_split_another_way_are_refused_unless_the_user_insists(change, cause):
@@ -52,6 +51,11 @@ def test_an_onnx_file_cannot_give_a_cooled_entropy(seqgan_run):
         zoo.evaluate(seqgan_run.folder / "model.onnx", metrics=["nll_div"], temperature=0.5)
 
 
+def test_ids_in_place_of_words_are_not_scored_quietly():
+    ids = [" ".join(str(100 + len(word)) for word in text.split()) for text in TEXTS]
+    assert "100% of the samples' tokens" in zoo.evaluate_samples(ids, "scenes")["protocol"]["warnings"][-1]
+
+
 def test_a_few_samples_are_not_scored_quietly():
     assert "mostly noise" in zoo.evaluate_samples(TEXTS[:5], "scenes")["protocol"]["warnings"][0]
 
@@ -59,7 +63,7 @@ def test_a_few_samples_are_not_scored_quietly():
 def test_copies_are_never_reported_absent_without_the_training_text(tmp_path):
     (tmp_path / "held_out.txt").write_text("\n".join(TEXTS))
     scores = zoo.evaluate_samples(TEXTS, tmp_path / "held_out.txt")
-    assert "copied" not in scores
+    assert (scores["copied"], scores["protocol"]["copied_from"]) == (1, "held_out.txt")
     unchecked, of_the_references = scores["protocol"]["warnings"]
     assert "--training" in unchecked
     assert "100% of the samples are among the references" in of_the_references

@@ -164,7 +164,7 @@ def test_the_relational_memory_equals_its_equations():
 def test_scoring_has_no_dropout_and_training_does(cnn):
     critic, ids = Panel([Critic(cnn, dropout=0.5)]), tf.constant(IDS)
     np.testing.assert_array_equal(critic.score(ids), critic.score(ids))
-    assert not np.allclose(critic.logits(ids, Noise(0)), critic.logits(ids))
+    assert not np.allclose(critic.advise(ids, ids, Noise(0))[1], critic.logits(ids))
 
 
 def test_dropout_keeps_the_mean():

@@ -143,5 +143,5 @@ def test_word_overlap_leaves_out_punctuation():
 
 def test_a_group_names_what_it_skipped():
     protocol = score("ngram", [list("abc")] * 2, [list("abc")])["protocol"]
-    assert protocol["skipped"].keys() == {"copied", "novelty", "pos_bleu"}
+    assert protocol["skipped"].keys() == {"novelty", "pos_bleu"}
     assert "smoothing method 1" in protocol["methods"]["bleu"]

@@ -35,7 +35,12 @@ def test_a_model_has_the_scores_on_its_card(name):
 
 @pytest.mark.parametrize(
     ("name", "least_bleu", "most_self_bleu"),
-    [("leakgan-coco", [0.78, 0.57, 0.38, 0.245], 0.62), ("seqgan-coco", [0.745, 0.498, 0.294, 0.180], 0.489)],
+    [
+        ("leakgan-coco", [0.78, 0.57, 0.38, 0.245], 0.62),
+        ("seqgan-coco", [0.745, 0.498, 0.294, 0.180], 0.489),
+        ("maligan-coco", [0.673, 0.432, 0.257, 0.159], 0.437),
+        ("relgan-coco", [0.82, 0, 0, 0.31], 0.82),
+    ],
 )
 def test_a_gan_meets_its_target_after_real_adversarial_training(name, least_bleu, most_self_bleu):
     scores, seconds, moved = (card(name)[part] for part in ("scores", "seconds", "movement"))

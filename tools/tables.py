@@ -16,7 +16,7 @@ import re
 import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from zoo.errors import ZooError
 from zoo.evaluation import figures
@@ -79,7 +79,7 @@ def _shows(published: Sequence[Published], names: Sequence[str]) -> bool:
     return any(name in each.scores for each in published for name in names)
 
 
-def runs(results: Results, recipes: str, columns: str, cooled: Literal["yes", "no"] = "yes") -> str:
+def runs(results: Results, recipes: str, columns: str, cooled: str = "yes") -> str:
     names, rows, at = columns.split(","), [], {"yes": "scores", "no": "scores_at_temperature_1"}[cooled]
     for pattern in recipes.split(","):
         groups: dict[tuple[str, str], list[dict[str, Any]]] = {}

@@ -44,7 +44,7 @@ class CellSampler:
             ).log_probs
 
         self._sample = compiled(lambda *given: write(*given).ids)
-        self._score_given = compiled(lambda *given: write(*given, Controls()).log_probs)
+        self._score_given = compiled(lambda count, noise, ids: write(count, noise, ids, Controls()).log_probs)
         self._score_tempered = compiled(score_tempered)
         self._score = compiled(lambda count, ids: cell.log_probs(ids))
 

@@ -90,7 +90,8 @@ class AdversarialFamily(Game, LanguageFamily):
         def explore() -> tuple[tf.Tensor, tf.Tensor]:
             ids = self.draw_for_training(count, noise.fork("samples"))
             score, rollouts = self.discriminator.score, self.settings.rollouts
-            return ids, rollout_values(self.generator, ids, score, rollouts, noise.fork("rollouts"), stride)
+            values = rollout_values(self.generator, ids, score, rollouts, noise.fork("rollouts"), stride)
+            return ids, tf.stop_gradient(values)
 
         return compiled_per_replica(explore)()
 

@@ -1,6 +1,7 @@
 """Games in which the critic reads distributions, so its gradient reaches the generator directly."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, Self
 
 import pydantic
 import tensorflow as tf
@@ -46,7 +47,7 @@ def unpadded(tokens: tf.Tensor, label: tf.Tensor | tuple[()] = ()) -> Text:
 class DifferentiableGame(Game):
     """A subclass's `fake_text` holds distributions, with gradients."""
 
-    logged = ("generator_loss", "critic_loss", "critic_accuracy")
+    logged: ClassVar[Sequence[str]] = ("generator_loss", "critic_loss", "critic_accuracy")
 
     def generator_step(self, batch: Batch) -> Logs:
         learner = self.learners["generator"]
@@ -58,7 +59,7 @@ class DifferentiableGame(Game):
         loss = LOSSES[self.settings.loss].generator(*self.discriminator.advise(*texts, noise, self.blur()))
         return loss, {"generator_loss": loss}
 
-    def critic_loss(self, real: Text, fake: Text, noise: Noise) -> tuple[tf.Tensor, Logs]:
+    def critic_loss(self, real: Any, fake: Any, noise: Noise) -> tuple[tf.Tensor, Logs]:
         contest = self.discriminator.contest(real, fake, noise, self.blur())
         loss = LOSSES[self.settings.loss].critic(contest.real, contest.fake)
         middle = tf.linalg.matvec(contest.routes, contest.middles, transpose_a=True)[:, None]

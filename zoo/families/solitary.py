@@ -1,5 +1,8 @@
 """Families with no critic to train: a language model descends an adversarial objective by itself."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 from pydantic import NonNegativeInt, PositiveFloat
 from pydantic.dataclasses import dataclass
 
@@ -23,7 +26,7 @@ SMOKE_SOLITARY = SMOKE_LSTM | {"mle_epochs": 0, "iterations": 4}
 class SolitaryFamily(LanguageFamily):
     """A subclass writes `generator_step`."""
 
-    logged = ("generator_loss",)
+    logged: ClassVar[Sequence[str]] = ("generator_loss",)
 
     def generator_step(self, batch: Batch) -> Logs:
         raise NotImplementedError

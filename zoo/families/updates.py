@@ -30,7 +30,8 @@ def minimize(objective: Callable[[], tuple[tf.Tensor, Logs]], *learners: Learner
     """One update of each learner on the loss that `objective` returns beside its logs.
 
     The loss is a mean over this replica's batch. Clipping is each optimizer's own, after the
-    replicas' gradients are averaged.
+    replicas' gradients are averaged. In a graph, gradients also pass through what was computed before
+    `objective`, so a reward needs `tf.stop_gradient`.
     """
 
     def own_share() -> tuple[tf.Tensor, Logs]:

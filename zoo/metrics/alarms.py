@@ -12,7 +12,7 @@ import regex
 from zoo.metrics.bleu import bleu
 from zoo.metrics.ngrams import Sentences, index_ngrams, some
 from zoo.metrics.text import unique_share
-from zoo.metrics.trial import Trial
+from zoo.metrics.trial import Reference, Trial
 
 _LOOKED_AT = 1000  # lines of each set
 _ENOUGH = 20  # fewer lines than this show nothing
@@ -39,12 +39,13 @@ def alarms(trial: Trial) -> list[str]:
         if 0 < len(lines) < _ENOUGH
     ]
     if real and not reference.training:
-        found.append("Copies of the training text were not looked for. Give it with --training FILE.")
+        found.append("With no --training FILE, only copies of the references are counted.")
     if len(samples) < _ENOUGH:
         return found
     if collapsed(samples, real if len(real) >= _ENOUGH else ()):
         found.append(f"Collapse: only {unique_share(trial.samples):.1%} of the samples are distinct.")
-    if (copied := _share(samples, reference.seen)) > _share(real, reference.seen) + _EXCESS:
+    copied = _share(samples, reference.seen)
+    if reference.training and copied > _share(real, reference.seen) + _EXCESS:
         found.append(f"Copying: about {copied:.0%} of the samples are lines of {reference.training_name}.")
     held_out = Counter(reference.folded_held_out)
     if (copied := _share(samples, held_out)) > _share(real, held_out - Counter(set(held_out))) + _EXCESS:
@@ -53,6 +54,10 @@ def alarms(trial: Trial) -> list[str]:
         ours, theirs = (_order_gain(lines, real[1::2]) for lines in (samples, real[::2]))
         if ours < theirs / 4 - 0.01:
             found.append("No word order: the samples score about as well with their tokens shuffled.")
+    if real and (strangers := _strangers(samples, real, reference)):
+        found.append(
+            f"{strangers:.0%} of the samples' tokens are not in the real text. Are they split alike?"
+        )
     if statistics.median(map(len, samples)) < 2 and reference.tokenizer.name == "word":
         found.append("Most samples are one word, so n-grams mean little. Try --tokenizer char or smiles.")
     return found
@@ -60,6 +65,14 @@ def alarms(trial: Trial) -> list[str]:
 
 def _share(lines: Sentences, known: Container[Any]) -> float:
     return sum(line in known for line in lines) / max(len(lines), 1)
+
+
+def _strangers(samples: Sentences, real: Sentences, reference: Reference) -> float:
+    """The share of unknown tokens, if it is far above what fresh real text would have; otherwise 0."""
+    known = Counter(itertools.chain.from_iterable({*reference.folded_held_out, *reference.seen}))
+    tokens = list(itertools.chain(*samples))
+    share = sum(token not in known for token in tokens) / max(len(tokens), 1)
+    return share * (share > statistics.fmean(known[token] <= 2 for token in itertools.chain(*real)) + 0.3)
 
 
 def _order_gain(samples: Sentences, references: Sentences) -> float:
@@ -90,7 +103,4 @@ def mismatch(trial: Trial) -> str | None:
             return f"they hold {what}"
     if single(samples) > 0.95 and single(real) < 0.5 and len({*itertools.chain(*samples)}) > 10:
         return "their characters are spaced apart"
-    known = Counter(itertools.chain.from_iterable([*reference.folded_held_out, *reference.seen]))
-    strangers = statistics.fmean(token not in known for token in itertools.chain(*samples))
-    rare = statistics.fmean(known[token] <= 2 for token in itertools.chain(*real))  # as new text's would be
-    return f"{strangers:.0%} of their tokens are not in the real text" if strangers > rare + 0.3 else None
+    return None

@@ -137,8 +137,8 @@ TEXT_METRICS = {
     ),
     "copied": Metric(
         lambda trial: {"copied": statistics.fmean(map(trial.reference.seen.__contains__, trial.samples))},
-        "share of samples found token for token in the training text",
-        [TRAINING],
+        "share of samples found token for token in the training text, or failing that in the references",
+        [Need(lambda trial: trial.reference.seen, TRAINING.what)],
         default=True,
     ),
     "length": Metric(

@@ -58,7 +58,8 @@ class Reference:
 
     @functools.cached_property
     def seen(self) -> set[tuple[str, ...]]:
-        return set(self.folded_training)
+        """What `copied` looks in. With no training text it is the references, and a warning says so."""
+        return set(self.folded_training or self.folded_held_out)
 
 
 @dataclass
@@ -153,7 +154,7 @@ def run_metrics(metrics: Metrics, trial: Trial) -> Scores:
         "samples": len(trial.texts),
         "reference": reference.name,
         "references": len(reference.held_out),
-        "copied_from": reference.training_name,
+        "copied_from": reference.training_name or reference.name,
         "tokenizer": reference.tokenizer.name,
         "lower_case": reference.lower_case,
         **trial.protocol,

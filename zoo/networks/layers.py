@@ -30,7 +30,7 @@ def unit(vectors: tf.Tensor) -> tf.Tensor:
 
 def embed(tokens: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
     """Ids are looked up, and distributions over the vocabulary give their mean row."""
-    return tf.gather(table, tokens) if tokens.dtype.is_integer else _product(tokens, table)
+    return tf.gather(table, tokens) if tf.as_dtype(tokens.dtype).is_integer else _product(tokens, table)
 
 
 def _product(values: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:

@@ -47,9 +47,9 @@ class MaliGANSettings(AdversarialSettings):
 
 COMPACT = {
     "critic_pretraining": 600,
-    "iterations": 600,
+    "iterations": 900,
     "generator_steps": 2,
-    "generator_rate": 5e-5,
+    "generator_rate": 3e-5,
     "rollouts": 4,
 }
 

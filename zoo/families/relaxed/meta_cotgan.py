@@ -44,7 +44,18 @@ class MetaCoTGAN(RelGAN):
     defaults = MetaCoTGANSettings()
     presets = {
         "paper": {},
-        "compact": COMPACT | {"hidden": 128, "mle_epochs": 10, "iterations": 100},
+        "compact": COMPACT
+        | {
+            "hidden": 128,
+            "mle_epochs": 10,
+            "mle_rate": 8e-3,
+            "dropout": 0.3,
+            "iterations": 100,
+            "beta_start": 10.0,
+            "beta_steps": 100,
+            "generator_rate": 1e-4,
+            "meta_weight": 0.1,
+        },
         "smoke": SMOKE,
     }
     logged = (*RelGAN.logged, "mediator_nll", "mediator_kl")

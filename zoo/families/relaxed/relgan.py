@@ -60,17 +60,19 @@ class RelGANSettings(CNNSettings, DifferentiableSettings, LanguageSettings):
 
 COMPACT = COMPACT_LSTM | {  # tuned on the validation captions of COCO
     "mle_rate": 4e-3,
-    "mle_epochs": 14,
+    "mle_epochs": 12,
+    "dropout": 0.5,  # at 0.4, cooled samples copy too many training lines
     "critic_embedding": 32,
     "representations": 8,
     "critic_filters": (32, 32, 32, 32),
     "critic_rate": 1e-3,
     "critic_steps": 1,
-    "critic_pretraining": 100,
-    "iterations": 500,
+    "critic_pretraining": 300,
+    "iterations": 650,
     "generator_rate": 1e-5,
-    "beta_max": 20.0,
-    "beta_steps": 500,
+    "beta_start": 5.0,
+    "beta_max": 30.0,
+    "beta_steps": 650,
 }
 SMOKE = SMOKE_LSTM | SMOKE_CNN | SMOKE_GAME | {"representations": 4}
 
