@@ -50,14 +50,14 @@ class GSGANSettings(DifferentiableSettings):
 
 COMPACT = {  # without instance noise the critic need only spot soft rows, and the generator collapses
     "batch_size": 64,
-    "iterations": 1500,
+    "iterations": 2000,
     "loss": "standard",
     "beta_1": 0.5,
     "tau_start": 0.5,
     "tau_end": 0.3,
     "tau_steps": 1500,
-    "instance_noise": 1.5,
-    "instance_noise_steps": 15_000,
+    "instance_noise": 2.5,
+    "instance_noise_steps": 1_000_000,
 }
 
 

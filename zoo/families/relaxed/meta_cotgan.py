@@ -52,6 +52,7 @@ class MetaCoTGAN(RelGAN):
             "dropout": 0.3,
             "iterations": 100,
             "beta_start": 10.0,
+            "beta_max": 30.0,
             "beta_steps": 100,
             "generator_rate": 1e-4,
             "meta_weight": 0.1,
