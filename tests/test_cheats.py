@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from helpers import needs_hub, toy_encoder
+from helpers import counting_lines, needs_hub, toy_encoder
 
 import zoo
 from zoo.data.oracle import Oracle
@@ -51,7 +51,6 @@ SEES = {
     "reverse_lm_score": ("reverse_lm_score", -1, ["repeated", "shuffled"]),
 }
 SLOW = ["lm_score", "reverse_lm_score"]
-ON_AN_ENCODER = ["frechet", "bert_score", "kde"]
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +63,7 @@ def score(tmp_path_factory):
 
     def score(cheat, metrics=None, encoder=str(folder)):
         return zoo.evaluate_samples(
-            list(map(WORD.join, SAMPLES[cheat])),
+            list(map(WORD.join, SAMPLES[cheat])) if cheat else counting_lines(COUNT),
             folder / "held_out.txt",
             training=folder / "training.txt",
             training_labels=folder / "labels.txt",
@@ -107,7 +106,16 @@ def test_the_language_models_see_their_cheats(score):
 @pytest.mark.full
 @needs_hub
 def test_the_real_encoder_sees_its_cheats(score):
-    check(score, ON_AN_ENCODER, encoder=None)
+    check(score, ["frechet", "bert_score"], encoder=None)
+
+
+@pytest.mark.full
+@needs_hub
+def test_kde_on_the_real_encoder_sees_the_topic_and_not_the_order(score):
+    honest, shuffled, numbers = (
+        score(lines, ["kde"], encoder=None)["kde"] for lines in ("honest", "shuffled", None)
+    )
+    assert numbers - honest > 0.05 > abs(shuffled - honest)
 
 
 @pytest.mark.parametrize(

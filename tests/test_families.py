@@ -56,7 +56,8 @@ def test_the_seed_decides_the_weights(name):
 def test_stored_names_cover_every_weight(name):
     family = tiny(name, **tied_if_possible(name))
     named = {id(weight) for weight in variables_of(family).values()}
-    assert all(id(weight) in named for weight in family.trainable_weights)
+    logs = {id(variable) for mean in family.means.values() for variable in mean.variables}
+    assert {id(weight) for weight in family.weights} - logs <= named
 
 
 @pytest.mark.parametrize("name", slow_unless("mle", "seqgan", "wgan-gp"))

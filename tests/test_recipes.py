@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import python
 
+import zoo
 from zoo.data.catalog import DATASETS
 from zoo.families.registry import get_family
 from zoo.training.recipe import PRESETS, get_recipe, recipe_names
@@ -33,8 +34,9 @@ def test_a_recipes_script_runs_to_the_end(name, tmp_path):
     assert "of training to go" in second
     assert "WARNING" not in done.stderr
     assert "self_bleu_5" in done.stdout
-    assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["unique"] > 0.5
-    assert (tmp_path / "model.onnx").exists()
+    assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["length"] >= 1
+    # At temperature 1, since a greedy model this young may write one line whatever its code.
+    assert len(set(zoo.load(tmp_path / "model.onnx").generate(200, temperature=1, seed=0))) > 100
 
 
 def test_a_users_choice_overrules_the_recipes(monkeypatch):

@@ -12,7 +12,6 @@ import tensorflow as tf
 from helpers import tiny
 
 import zoo
-from zoo.families.registry import FAMILIES
 from zoo.files import read_arrays
 from zoo.models.scoring import held_out_nll
 from zoo.training import runner
@@ -21,6 +20,15 @@ from zoo.training.display import Display
 from zoo.training.folder import RunFolder
 from zoo.training.moves import moves, workload
 from zoo.training.runner import Diverged, Runner
+
+PRETRAINING = {"mle_epochs": 30, "dropout": 0.2}
+GAME = PRETRAINING | {"critic_pretraining": 60, "iterations": 60}
+LONGER = {
+    "mle": PRETRAINING,
+    "seqgan": GAME,
+    "leakgan": GAME | {"cycles": 10},
+    "dgsan": {"iterations": 400, "period": 2, "most_periods": 3},  # it keeps a copy, counters and a history
+}
 
 
 class Killed(BaseException):
@@ -74,24 +82,18 @@ def test_a_run_stopped_anywhere_resumes_to_the_same_weights(name, counting, tmp_
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", LONGER)
 def test_a_process_killed_in_each_phase_ends_with_the_same_model(name, counting_file, tmp_path):
-    longer = {"mle_epochs": 30, "dropout": 0.2} | (
-        {} if name == "mle" else {"critic_pretraining": 60, "iterations": 60}
-    )
     code = "from zoo.training import runner; runner.CHECKPOINT_SECONDS = 0.05; import zoo.__main__"
     command = [sys.executable, "-c", code, "train", name, "--data", counting_file, "--preset", "smoke"]
-    command += [
-        f"--set={key}={value}"
-        for key, value in (longer | ({"cycles": 10} if name == "leakgan" else {})).items()
-    ]
+    command += [f"--set={key}={value}" for key, value in LONGER[name].items()]
     subprocess.run([*command, "--out", tmp_path / "whole"], check=True, capture_output=True)
 
     log = tmp_path / "broken/log.jsonl"
     for phase in dict.fromkeys(entry["phase"] for entry in log_of(tmp_path / "whole")):
         with subprocess.Popen([*command, "--out", log.parent], stderr=subprocess.DEVNULL) as process:
             while process.poll() is None and not (
-                log.exists() and f'"{phase}", "round": 4' in log.read_text()
+                log.exists() and f'"{phase}", "round": {40 if name == "dgsan" else 4}' in log.read_text()
             ):
                 time.sleep(0.005)
             process.kill()

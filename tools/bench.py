@@ -3,6 +3,7 @@
     python tools/bench.py [--json] [--data coco|oracle] [CASE...]
 
 Each figure is a median in milliseconds: for a batch of 64, or per 64 samples. docs/speed.md has the method.
+A family's bare name times its game's steps as its recipe has them at `compact`.
 """
 
 import argparse

@@ -12,6 +12,7 @@ A page asks for a table with a pair of comments, and all between them is replace
 import fnmatch
 import hashlib
 import json
+import math
 import re
 import statistics
 from collections.abc import Iterable, Sequence
@@ -59,7 +60,7 @@ def cells(seeds: Sequence[dict[str, Any]], names: Sequence[str]) -> list[str]:
     def cell(name: str) -> str:
         values = [scores[name] for scores in seeds if scores.get(name) is not None]
         if name == "core_minutes" or not values:
-            return f"{statistics.fmean(values):.0f}" if values else ""
+            return str(math.ceil(statistics.fmean(values))) if values else ""
         return f"{statistics.fmean(values):.3f}" + (
             f" ± {statistics.stdev(values):.3f}" if values[1:] else ""
         )
@@ -104,6 +105,8 @@ def runs(results: Results, recipes: str, columns: str, cooled: str = "yes") -> s
 
 
 def pretrained(results: Results, data: str, columns: str, kinds: str = "model,real,published") -> str:
+    if data not in results["comparisons"]:
+        raise ZooError(f"No comparison on {data} is recorded. Run: python tools/record.py compare {data}")
     comparison, names, rows = results["comparisons"][data], columns.split(","), []
     for entry in comparison["entries"]:
         if entry["kind"] in kinds:

@@ -1,6 +1,7 @@
 """The `zoo` command. Results go to standard output, and everything else to standard error."""
 
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,7 @@ def run_recipe(recipe: Recipe) -> NoReturn:
 def _run(command: click.Command, arguments: Sequence[str] | None, name: str | None) -> NoReturn:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA does not use it, and it announces itself
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)  # it takes several models for one being retraced
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale

@@ -81,7 +81,7 @@ class DGSAN(SolitaryFamily):
         period = tf.cast(noise.step // self.settings.period, tf.int32) % _REMEMBERED
         fresh = tf.equal(noise.step % self.settings.period, 0) & tf.equal(tf.range(_REMEMBERED), period)
         share = tf.one_hot(period, _REMEMBERED) * logs["generator_loss"] / self.settings.period
-        self.history.assign(tf.where(fresh, 0.0, self.history) + share)
+        self.recent_losses.assign(tf.where(fresh, 0.0, self.recent_losses) + share)
         return logs | {"window": tf.cast(tf.minimum(width, real.shape[1]), tf.float32)}
 
     def windows(self, real: tf.Tensor, width: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, tf.Tensor]:
@@ -99,7 +99,9 @@ class DGSAN(SolitaryFamily):
         settings = self.settings
         step = tf.cast(step, tf.int32)
         waited = (step - self.refreshed_at) // settings.period
-        calm = (step >= _REMEMBERED * settings.period) & (tf.math.reduce_std(self.history) < settings.settled)
+        calm = (step >= _REMEMBERED * settings.period) & (
+            tf.math.reduce_std(self.recent_losses) < settings.settled
+        )
         due = tf.equal(step % settings.period, 0) & (
             (waited >= settings.most_periods) | (calm & (waited >= settings.least_periods))
         )
@@ -111,5 +113,5 @@ class DGSAN(SolitaryFamily):
         super().build_networks()
         self.old = self.build_generator()
         self.old.trainable = False
-        self.history = self.state((_REMEMBERED,))  # each period's mean loss, in a ring
+        self.recent_losses = self.state((_REMEMBERED,))  # each period's mean loss, in a ring
         self.refreshes, self.refreshed_at = self.state(dtype="int32"), self.state(dtype="int32")

@@ -69,9 +69,9 @@ COMPACT = COMPACT_LSTM | {  # tuned on the validation captions of COCO
     "critic_steps": 1,
     "critic_pretraining": 300,
     "iterations": 750,
-    "generator_rate": 4e-6,  # at 1e-5 the game costs 0.02 BLEU at equal variety
-    "beta_start": 10.0,  # at 5 or less the critic sees softness, and sentences shrink
-    "beta_max": 30.0,
+    "generator_rate": 1e-5,
+    "beta_start": 20.0,  # at 10 or less the critic sees softness, and sentences shrink
+    "beta_max": 50.0,
     "beta_steps": 750,
 }
 SMOKE = SMOKE_LSTM | SMOKE_CNN | SMOKE_GAME | {"representations": 4}
