@@ -60,7 +60,7 @@ def test_stored_names_cover_every_weight(name):
     assert {id(weight) for weight in family.weights} - logs <= named
 
 
-@pytest.mark.parametrize("name", slow_unless("mle", "seqgan", "wgan-gp"))
+@pytest.mark.parametrize("name", slow_unless("mle", "wgan-gp"))
 def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, counting, tmp_path):
     family, path = tiny(name, counting.shape), tmp_path / "model.keras"
     callbacks = [
@@ -138,6 +138,7 @@ def test_scheduled_sampling_reads_more_of_its_own_tokens_as_it_goes():
     assert family.mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0] != plain
 
 
+@pytest.mark.full
 def test_two_replicas_draw_different_noise_and_average_their_gradients():
     done = python(__file__.replace("test_families", "two_replicas"))
     assert done.returncode == 0, done.stderr[-3000:]
