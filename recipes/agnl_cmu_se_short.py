@@ -7,9 +7,9 @@ RECIPE = Recipe(
     family="agnl",
     data="cmu-se-short",
     seed=0,
-    paper={"attributes": True},
-    compact={"attributes": True},
-    smoke={"attributes": True},
+    paper={"labels": True},
+    compact={"labels": True},
+    smoke={"labels": True},
 )
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin while another worker has the cores
 
 import pytest
-from helpers import counting_lines
+from helpers import counting_lines, counting_table, needs_table
 
 import zoo
 
@@ -19,6 +19,17 @@ def counting_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def counting(counting_file):
     return zoo.load_corpus(counting_file)
+
+
+@pytest.fixture(scope="session")
+def labelled():
+    return zoo.load_corpus(counting_table(400), label_column="label", source_column="source")
+
+
+@pytest.fixture
+def corpus(name, counting, labelled):
+    """The counting corpus, with labels and sources if the family called `name` needs them."""
+    return labelled if needs_table(name) else counting
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,16 @@ from zoo.families.registry import FAMILIES, get_family
 
 WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 SHAPE = TextShape(vocabulary_size=9, max_length=7)
+LABELLED = TextShape(vocabulary_size=9, max_length=7, classes=2, source_length=3)
 TINY = TextShape(vocabulary_size=5, max_length=3)  # three words: 39 sentences
+
+CONDITIONAL_KINDS = {
+    "conditional": "cdgan",
+    "mixture": "sentigan",
+    "customizer": "ctgan",
+    "infiller": "maskgan",
+    "two-way": "bfgan",
+}
 
 needs_corpora = pytest.mark.skipif(not os.environ.get("ZOO_DATA"), reason="ZOO_DATA is not set")
 needs_hub = pytest.mark.skipif(not os.environ.get("ZOO_TEST_HUB"), reason="ZOO_TEST_HUB is not set")
@@ -31,7 +40,26 @@ def counts(text):
     return len(text.split()) >= 3 and text in " ".join(WORDS)
 
 
-def tiny(name, shape=SHAPE, **changes):
+def counting_table(count):
+    """A run is "low" if it starts below three, and its source names its first word."""
+    lines = counting_lines(count)
+    firsts = [line.split()[0] for line in lines]
+    labels = ["low" if first in WORDS[:2] else "high" for first in firsts]
+    return {"text": lines, "label": labels, "source": [f"from {first}" for first in firsts]}
+
+
+def needs_table(name):
+    return FAMILIES[name].group == "conditional" and FAMILIES[name].columns
+
+
+def batch_for(shape, rows=8):
+    sources = random_ids(rows, TextShape(shape.vocabulary_size, shape.source_length or 1), seed=1)
+    batch = {"ids": random_ids(rows, shape), "label": np.arange(rows, dtype=np.int32) % (shape.classes or 1)}
+    return batch | {"source": sources}
+
+
+def tiny(name, shape=None, **changes):
+    shape = shape or (LABELLED if needs_table(name) else SHAPE)
     family = get_family(name)(shape, preset="smoke", **changes)
     family.compile()
     return family

@@ -64,7 +64,7 @@ def test_bad_arguments_are_refused(write, tmp_path):
     for data, options, cause in [
         ("cocoa", {}, "no file cocoa.*coco"),
         (tmp_path, {}, "Cannot read"),
-        (write(CLEAN, "a.csv"), {}, "is a table"),
+        (write(CLEAN, "a.csv"), {}, "Unknown column 'text'"),
         (write(CLEAN), {"encoding": "utf-9"}, "Unknown encoding"),
         (write(CLEAN), {"tokenizer": "bpe"}, "word, char, smiles"),
         (write(CLEAN), {"max_length": 0}, "from 1 to"),

@@ -17,7 +17,7 @@ import pytest
 from helpers import needs_corpora
 
 from zoo import ZooError, load_corpus
-from zoo.data import corpora
+from zoo.data import corpora, labelled
 from zoo.data.download import Remote, fetch
 from zoo.data.grammar import ARITHMETIC, Grammar
 from zoo.data.oracle import Oracle, unpickle_arrays
@@ -223,3 +223,56 @@ def test_the_published_oracle_scores_its_own_samples_as_published():
     corpus = load_corpus("oracle")
     assert corpus.judge.judge(corpus.test.samples)["oracle_nll"] == pytest.approx(5.75, abs=0.03)
     assert overlap(corpus) == 0
+
+
+def test_the_large_labelled_corpora_load_from_small_stand_ins(tmp_path, monkeypatch):
+    reviews = {
+        "train/pos/1.txt": "Fine<br /><br />film" + " x" * 50,
+        "train/neg/1.txt": "Bad",
+        "train/neg/2.txt": "Dull",
+    }
+    with tarfile.open(tmp_path / "aclImdb_v1.tar.gz", "w:gz") as archive:
+        for name, text in (
+            reviews | {"train/unsup/1.txt": "No", "README": "No", "test/pos/1.txt": "Good"}
+        ).items():
+            (tmp_path / "review").write_text(text)
+            archive.add(tmp_path / "review", f"aclImdb/{name}")
+    (tmp_path / "dialogues.txt").write_text("Hi . __eou__ I ’ m glad . __eou__ Go away ! __eou__\n")
+    (tmp_path / "dialogues_emotion.txt").write_text("0 4 1 \n")
+    for name in ("train.0", "train.1", "test.0", "test.1"):
+        (tmp_path / f"sentiment.{name}").write_text(f"in both\nonly in {name}\n")
+    monkeypatch.setattr(labelled, "fetch", lambda remote: tmp_path / remote.path.split("/")[1])
+    imdb, dialogue = (labelled.LOADERS[name]() for name in ("imdb", "dailydialog"))
+    assert (imdb["data"].samples[0][:3], len(imdb["data"].samples[0])) == (("fine", "film", "x"), 40)
+    assert (imdb["data"].labels, imdb["test"].samples) == (["positive", "negative", "negative"], [("good",)])
+    assert (
+        dialogue["data"].sources
+        == [("hi", "."), ("i", "'m", "glad", ".")]
+        == [("hi", "."), dialogue["data"].samples[0]]
+    )
+    assert dialogue["data"].labels == ["positive", "negative"]
+    for name in ("yelp", "amazon"):
+        parts = labelled.LOADERS[name]()
+        assert parts["test"].samples == [("only", "in", "test.0"), ("only", "in", "test.1")]
+        assert parts["test"].labels == ["negative", "positive"]
+
+
+@needs_corpora
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("mr", (8530, 2132, 2)),
+        ("sst", (7783, 1819, 2)),
+        ("sst-short", (2848, 668, 2)),
+        ("yelp-amazon", (14_000, 2000, 2)),
+        ("emotion", (3605, 1421, 4)),
+        ("imdb-small", (1951, 488, 2)),
+        ("dailydialog-small", (4828, 4474, 3)),
+    ],
+)
+def test_the_labelled_sets_keep_their_splits(name, sizes):
+    corpus = load_corpus(name, keep_unlabelled=True)
+    assert (len(corpus.train) + len(corpus.validation), len(corpus.test), corpus.shape.classes) == sizes
+    assert not {*itertools.zip_longest(corpus.train.samples, corpus.train.sources)} & {
+        *itertools.zip_longest(corpus.test.samples, corpus.test.sources)
+    }

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 import tensorflow as tf
-from helpers import counting_lines, python, scramble, tiny
+from helpers import CONDITIONAL_KINDS, counting_lines, python, scramble, tiny
 
 import zoo
 from zoo.data.corpus import Corpus, Split
@@ -98,19 +98,19 @@ def test_the_check_catches_a_sampler_that_misreads_its_inputs(exported):
         lambda noise, prompt, temperature, top_k, top_p: run(noise, prompt, temperature, 0, top_p),
     ]:
         with pytest.raises(ExportError, match="other tokens"):
-            check(model.sampler, faulty)
+            check(model.sampler, model.header, faulty)
 
 
 KINDS = {
     "relational": ("relgan", {}),
     "noisy-start": ("altgan", {}),
-    "coded-lstm": ("agnl", {"network": "lstm", "attributes": True}),
-    "residual": ("agnl", {"attributes": True, "latent": 5}),
+    "coded-lstm": ("agnl", {"network": "lstm", "labels": True}),
+    "residual": ("agnl", {"labels": True, "latent": 5}),
 }
 
 
 def test_every_kind_of_generator_is_exported():
-    assert GENERATORS.keys() == {"lstm", "leakgan", *KINDS}
+    assert GENERATORS.keys() == {"lstm", "leakgan", *KINDS, *CONDITIONAL_KINDS}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -129,7 +129,7 @@ def test_each_kind_is_stored_and_exported_whole(kind, tmp_path):
     assert all(
         zoo.load(tmp_path / path).generate(12, seed=0) == texts for path in ("model.npz", "model.onnx")
     )
-    if "attributes" not in settings:
+    if "labels" not in settings:
         with pytest.raises(zoo.ZooError, match="takes no label"):
             model.generate(label="odd")
         return

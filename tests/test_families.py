@@ -5,7 +5,7 @@ import re
 import keras
 import numpy as np
 import pytest
-from helpers import SHAPE, python, random_ids, slow_unless, tied_if_possible, tiny, traced
+from helpers import SHAPE, batch_for, python, random_ids, slow_unless, tied_if_possible, tiny, traced
 
 import zoo
 from zoo.families.registry import FAMILIES, get_family
@@ -19,7 +19,7 @@ ROLES_OF = {
     "discriminator_step": ["discriminator"],
     "swap_step": ["discriminator"],
     "mediator_step": ["mediator"],
-    "generator_step": ["generator", "worker", "manager"],
+    "generator_step": ["generator", "worker", "manager", "value"],
 }
 every_family = pytest.mark.parametrize("name", FAMILIES)
 
@@ -32,7 +32,7 @@ def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
     weights = {key: weight for key, weight in variables_of(family).items() if weight.trainable}
     for turn in turns.values():
         before = snapshot(family)
-        logs = traced(turn.step)(BATCH)
+        logs = traced(turn.step)(batch_for(family.shape))
         assert np.isfinite(list(logs.values())).all()
         roles = [family.learners[role] for role in ROLES_OF[turn.name] if role in family.learners]
         own = {
@@ -61,14 +61,14 @@ def test_stored_names_cover_every_weight(name):
 
 
 @pytest.mark.parametrize("name", slow_unless("mle", "wgan-gp"))
-def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, counting, tmp_path):
-    family, path = tiny(name, counting.shape), tmp_path / "model.keras"
+def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, corpus, tmp_path):
+    family, path = tiny(name, corpus.shape), tmp_path / "model.keras"
     callbacks = [
         keras.callbacks.ModelCheckpoint(path),
         keras.callbacks.TerminateOnNaN(),
         keras.callbacks.CSVLogger(tmp_path / "log.csv"),
     ]
-    batches = counting.batches(32)
+    batches = corpus.batches(32)
     validation = batches if "likelihood" in family.generator.abilities else None
     history = family.fit(
         batches, epochs=2, validation_data=validation, callbacks=callbacks, verbose=0
@@ -79,7 +79,7 @@ def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(
     if name == "mle":  # compiling twice more is slow, and the code under test is shared
         loaded = keras.models.load_model(path)
         for model in (family, loaded):
-            model.fit(counting.batches(32, seed=1), verbose=0)
+            model.fit(corpus.batches(32, seed=1), verbose=0)
         np.testing.assert_equal(snapshot(loaded, optimizers=True), snapshot(family, optimizers=True))
     else:
         np.testing.assert_equal(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.stats
-from helpers import counting_lines, needs_hub, toy_encoder
+from helpers import WORDS, counting_lines, needs_hub, toy_encoder
 from sklearn.neighbors import KernelDensity
 
 import zoo
@@ -138,3 +138,41 @@ def test_the_classifier_scores_labels_and_transfer(reviews):
 def test_an_unknown_label_lists_the_valid_ones(reviews):
     with pytest.raises(zoo.ZooError, match="down, up"):
         zoo.evaluate_samples(["great"], labels=["sideways"], **reviews)
+
+
+@pytest.mark.full
+@needs_hub
+def test_the_pretrained_sentiment_classifier_gives_its_published_answer():
+    from scipy.special import softmax
+
+    from zoo.evaluation.sentiment import Sentiment
+
+    # The example in the documentation of the transformers library, which runs this model by default.
+    chances = softmax(
+        Sentiment().logits(
+            ["I've been waiting for a HuggingFace course my whole life.", "I hate this so much!"]
+        ),
+        axis=1,
+    )
+    assert [chances[0, 1], chances[1, 0]] == pytest.approx([0.9598, 0.9995], abs=1e-4)
+    texts, labels = (
+        ["a wonderful meal", "a dreadful meal", "a dreadful meal", ""],
+        ["Positive", "negative", "positive", "positive"],
+    )
+    assert (
+        zoo.evaluate_samples(texts, labels=labels, metrics=["sentiment_accuracy"])["sentiment_accuracy"]
+        == 0.5
+    )
+
+
+def test_relevance_is_high_for_echoes_and_nothing_for_one_stock_reply(tmp_path):
+    toy_encoder(tmp_path, WORDS)
+    sources = counting_lines(200)
+    echoes, stock = (
+        zoo.evaluate_samples(replies, sources=sources, metrics=["relevance"], encoder=str(tmp_path))[
+            "relevance"
+        ]
+        for replies in (sources, ["two three"] * 200)
+    )
+    assert echoes > 0.2
+    assert stock == pytest.approx(0, abs=1e-5)

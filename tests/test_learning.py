@@ -3,7 +3,7 @@
 import dataclasses
 
 import pytest
-from helpers import counts
+from helpers import WORDS, counting_table, counts, needs_table
 
 import zoo
 from zoo.families.registry import FAMILIES, get_family
@@ -19,7 +19,10 @@ COUNTING = {
     "mle": PRETRAINED,
     **dict.fromkeys(["seqgan", "leakgan", "maligan", "relgan", "meta-cotgan"], GENTLE),
     **dict.fromkeys(["textgan", "fmgan"], AUTOENCODED),
+    **dict.fromkeys(["sentigan", "csgan", "ctgan", "catgan", "bfgan"], GENTLE),
+    "maskgan": GENTLE | {"mle_epochs": 60, "dropout": 0.0, "open_share": 0.7},
 }
+FROM_SOURCES = ["c-sentigan", "fagan", "cdgan", "dialogue-gan"]
 ARITHMETIC = {
     "gsgan": {},
     "wgan-gp": {"iterations": 400},
@@ -32,26 +35,48 @@ ARITHMETIC = {
 }
 
 
-def trained(name, corpus, preset, settings, folder):
+def trained(name, corpus, preset, settings, folder, **asked):
     """The generator's samples before and after."""
     family = get_family(name)(corpus.shape, preset=preset, **settings)
     family.compile(epoch_steps=corpus.epoch_steps(family.settings.batch_size))
     runner = Runner(family, dataclasses.replace(corpus, judge=None), RunFolder(folder), Display(False))
-    before = runner.model.generate(1000, seed=0)
+    before = runner.model.generate(1000, seed=0, **asked)
     runner.run()
-    return before, runner.model.generate(1000, seed=0)
+    return before, runner.model.generate(1000, seed=0, **asked)
 
 
 def test_every_family_is_here():
-    assert {*COUNTING, *ARITHMETIC} == FAMILIES.keys()
+    assert {*COUNTING, *FROM_SOURCES, *ARITHMETIC} == FAMILIES.keys()
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", COUNTING)
-def test_a_pretrained_family_learns_to_count(name, counting, tmp_path):
-    _, texts = trained(name, counting, "smoke", COUNTING[name], tmp_path)
+def test_a_pretrained_family_learns_to_count(name, corpus, tmp_path):
+    asked = {"label": ["low", "high"] * 500} if needs_table(name) else {}
+    _, texts = trained(name, corpus, "smoke", COUNTING[name], tmp_path, **asked)
+    if asked:
+        assert (
+            sum(
+                (text.split()[0] in WORDS[:2]) == (label == "low")
+                for text, label in zip(texts, asked["label"], strict=True)
+            )
+            > 950
+        )
     assert sum(map(counts, texts)) > 900
     assert len(set(filter(counts, texts))) >= 18  # of 20
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", FROM_SOURCES)
+def test_a_family_that_reads_a_source_starts_where_it_says(name, corpus, tmp_path):
+    table = counting_table(1000)
+    asked = {"source": table["source" if "source" in FAMILIES[name].columns else "text"]}
+    asked |= {"label": table["label"]} if "label" in FAMILIES[name].takes else {}
+    _, texts = trained(name, corpus, "smoke", GENTLE, tmp_path, **asked)
+    assert sum(map(counts, texts)) > 900
+    assert (
+        sum(ours.split()[0] == real.split()[0] for ours, real in zip(texts, table["text"], strict=True)) > 850
+    )
 
 
 @pytest.mark.full

@@ -7,6 +7,8 @@ from helpers import counts, python, scramble, slow_unless, tied_if_possible, tin
 
 import zoo
 from zoo.files import read_arrays, write_arrays
+from zoo.metrics.trial import Reference
+from zoo.models.requests import request
 from zoo.models.scoring import at_self_bleu
 
 
@@ -92,18 +94,19 @@ def test_a_default_temperature_is_found_for_a_self_bleu():
 
 
 @pytest.mark.parametrize("name", slow_unless("mle", "leakgan"))
-def test_saving_and_loading_keeps_the_model(name, counting, tmp_path):
-    family, ids = (
-        tiny(name, counting.shape, **tied_if_possible(name)),
-        counting.arrays(counting.validation)["ids"],
-    )
+def test_saving_and_loading_keeps_the_model(name, corpus, tmp_path):
+    family, rows = tiny(name, corpus.shape, **tied_if_possible(name)), corpus.arrays(corpus.validation)
+    ids = rows["ids"]
     scramble(family.generator, 0.3)
-    model = zoo.TextGenerator.of(family, counting)
+    model = zoo.TextGenerator.of(family, corpus)
+    given = request(model.header, Reference.of(corpus), len(ids))[0].given(model.header)
+    if "keywords" in given:  # whole texts, which fix the path of a generator that takes no prompt
+        given["keywords"] = ids * ("prompt" not in model.header.abilities)
     model.save(tmp_path / "exact")
     model.save(tmp_path / "small", int8=True)
     noise = np.random.default_rng(0).random((len(ids), model.header.noise_size), np.float32)
     expected, exact, small = (
-        each.sampler.log_probs_given(noise, ids)
+        each.sampler.run(noise, ids, 0.0, 0, 1.0, **given)[1]
         for each in (model, zoo.load(tmp_path / "exact"), zoo.load(tmp_path / "small"))
     )
     np.testing.assert_array_equal(exact, expected)

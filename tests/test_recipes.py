@@ -36,7 +36,9 @@ def test_a_recipes_script_runs_to_the_end(name, tmp_path):
     assert "self_bleu_5" in done.stdout
     assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["length"] >= 1
     # At temperature 1, since a greedy model this young may write one line whatever its code.
-    assert len(set(zoo.load(tmp_path / "model.onnx").generate(200, temperature=1, seed=0))) > 100
+    model = zoo.load(tmp_path / "model.onnx")
+    source = model.header.tokens[0] if model.header.needs_source else None
+    assert len(set(model.generate(200, temperature=1, seed=0, source=source))) > 100
 
 
 def test_a_users_choice_overrules_the_recipes(monkeypatch):

@@ -1,8 +1,11 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zoo.data.tokenizers import CHAR, SMILES, WORD
+from zoo.data.wordpiece import learn_wordpiece
 from zoo.export.saved_model import split_in_graph
 
 NATURAL = [
@@ -39,3 +42,26 @@ def test_no_character_but_a_space_is_ever_lost(text):
     assert "".join(WORD.split(text)) == "".join(SMILES.split(text)).replace(" ", "") == text.replace(" ", "")
     assert WORD.join(WORD.split(text)).replace(" ", "") == text.replace(" ", "")
     assert CHAR.join(CHAR.split(text)) == text
+
+
+@pytest.fixture(scope="module")
+def wordpiece():
+    stems = ["walk", "talk", "jump", "paint", "call", "cook", "clean"]
+    return learn_wordpiece(f"{stem}{ending} # café" for stem in stems for ending in ("", "s", "ed", "ing"))
+
+
+def test_wordpiece_shares_endings_and_joins_back(wordpiece):
+    assert wordpiece.split("walking") in (["walk", "##ing"], ["walking"])
+    assert wordpiece.split("kicking")[-1] == "##ing"
+    for text in ("kicking, talked café.", "# # walks", "zebra walks"):
+        assert wordpiece.join(wordpiece.split(text)) == text
+
+
+def test_wordpiece_cuts_words_as_tensorflow_text_does(wordpiece):
+    import tensorflow_text
+
+    rng, letters = random.Random(0), [piece for piece in wordpiece.pieces if piece.isalpha()]
+    words = ["".join(rng.choices([*letters, "ing", "ed"], k=rng.randint(1, 5))) for _ in range(500)]
+    pieces = [*wordpiece.pieces, "[UNK]"]
+    theirs = tensorflow_text.FastWordpieceTokenizer(pieces, no_pretokenization=True).tokenize(words).to_list()
+    assert list(map(wordpiece.split, words)) == [[pieces[id_] for id_ in ids] for ids in theirs]

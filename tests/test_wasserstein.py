@@ -190,7 +190,7 @@ def test_an_attribute_that_fixes_the_last_token_flips_it(network):
     labels = np.arange(32, dtype=np.int32) % 2
     batch = {"ids": np.stack([0 * labels + 4, 2 + labels], axis=1), "label": labels}
     rates = {"generator_rate": 3e-3, "critic_rate": 3e-3}
-    family = tiny("agnl", TextShape(5, 2, classes=2), network=network, attributes=True, **rates)
+    family = tiny("agnl", TextShape(5, 2, classes=2), network=network, labels=True, **rates)
     critic, generator = compiled(family.discriminator_step), compiled(family.generator_step)
     for _ in range(300):
         for step in (critic, critic, critic, generator):
@@ -201,5 +201,5 @@ def test_an_attribute_that_fixes_the_last_token_flips_it(network):
 
 
 def test_attributes_need_labels():
-    with pytest.raises(zoo.ZooError, match="two or more labels"):
-        tiny("agnl", SHAPE, attributes=True)
+    with pytest.raises(zoo.ZooError, match="--label-column"):
+        tiny("agnl", SHAPE, labels=True)

@@ -49,6 +49,15 @@ def row_of(run: RunFolder) -> Row:
     return _brief({"recipe": name, "changes": changes, **results}) | {"settings": stored["settings"]}
 
 
+def judged(run: RunFolder) -> Row:
+    """The run's row, with the further metrics that its recipe names."""
+    row = row_of(run)
+    if metrics := get_recipe(row["recipe"]).metrics:
+        for stage, model in [(row, run.model), *([(row["before"], run.before)] if "before" in row else [])]:
+            stage["scores"] |= _brief(zoo.evaluate(model, metrics=metrics, n=stage["scores"]["samples"]))
+    return row
+
+
 def _brief(value: Any) -> Any:
     """Five decimals, and of each protocol only what varies."""
     if isinstance(value, list):
@@ -75,7 +84,7 @@ def read(path: Path) -> dict[str, Any]:
 
 def add(folders: list[Path], path: Path) -> None:
     """A run takes the place of an earlier one with the same recipe, preset, changes and seed."""
-    new = [row_of(RunFolder(folder)) for folder in folders]
+    new = [judged(RunFolder(folder)) for folder in folders]
     with editing(path) as results:
         rows = {identity(row): row for row in [*results["runs"], *new]}
         results["runs"] = [rows[key] for key in sorted(rows)]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from zoo import families
     from zoo.data.datasets import load_corpus
     from zoo.evaluation.api import evaluate, evaluate_samples
+    from zoo.evaluation.augmentation import augment
     from zoo.evaluation.comparison import compare
     from zoo.evaluation.ratings import rating_sheet, score_ratings
     from zoo.models.generator import TextGenerator
@@ -25,6 +26,7 @@ __version__ = "0.1.0"
 __all__ = [
     "TextGenerator",
     "ZooError",
+    "augment",
     "compare",
     "evaluate",
     "evaluate_samples",
@@ -38,6 +40,7 @@ __all__ = [
 
 _HOMES = {
     "TextGenerator": "zoo.models.generator",
+    "augment": "zoo.evaluation.augmentation",
     "compare": "zoo.evaluation.comparison",
     "evaluate": "zoo.evaluation.api",
     "evaluate_samples": "zoo.evaluation.api",

@@ -8,6 +8,10 @@ class ZooError(ValueError):
     """Bad input. The message names the cause and what to do; the CLI prints it and exits with 2."""
 
 
+class ZooWarning(UserWarning):
+    """Input that was used, though not all of it could be."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> ZooError:
     """The error for a name outside a known set, with the nearest match and the valid names."""
     names = list(valid)

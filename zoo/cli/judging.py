@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from zoo.cli import options as shared
 from zoo.cli.printing import print_json, print_scores, print_table, print_warnings, say
 from zoo.errors import ZooError
 
@@ -17,13 +18,8 @@ _training = click.option("--training", metavar="FILE", help="The training text, 
 _tokenizer = click.option(
     "--tokenizer", metavar="word|char|smiles", help="For files.  [default: the model's, or word]"
 )
-_encoding = click.option("--encoding", help="Of the files.  [default: utf-8]")
 _seed = click.option("--seed", type=int, help="For a model's samples.  [default: 0]")
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with the protocol.")
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 @click.command()
@@ -43,15 +39,18 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 @click.option("--sources", metavar="FILE", help="The text that each line of --samples rewrites.")
 @click.option("--training-labels", metavar="FILE", help="The label of each line of --training.")
 @click.option("--tagger", metavar="MODULE:FUNCTION", help="From tokens to parts of speech, for pos_bleu.")
-@click.option("--encoder", metavar="NAME|DIR", help="For frechet, bert_score and kde.")
+@click.option("--encoder", metavar="NAME|DIR", help="For frechet, bert_score, kde and relevance.")
+@shared.text_column
+@shared.label_column
+@shared.source_column
 @_tokenizer
-@_encoding
+@shared.encoding
 @_json
 def evaluate(model: str | None, samples: str | None, as_json: bool, **options: Any) -> None:
     """Score the quality and diversity of a MODEL, or of a file of samples."""
     from zoo.evaluation import api
 
-    given = _given(options)
+    given = shared.given(options)
     if "metrics" in given:
         given["metrics"] = [name.strip().lower().replace("-", "_") for name in given["metrics"].split(",")]
     if "tagger" in given:
@@ -94,7 +93,7 @@ def _function(name: str) -> Any:
 @_seed
 @click.option("--temperatures", metavar="A,B", help="[default: 0.5 to 1.25]")
 @_tokenizer
-@_encoding
+@shared.encoding
 @_json
 def compare(
     models: tuple[str, ...], samples: tuple[str, ...], out: str, as_json: bool, **options: Any
@@ -105,7 +104,7 @@ def compare(
     """
     from zoo.evaluation import comparison
 
-    given = _given(options)
+    given = shared.given(options)
     if "temperatures" in given:
         given["temperatures"] = [click.FLOAT(value) for value in given["temperatures"].split(",")]
     results = comparison.compare([*models, *samples], out, say=say, **given)
@@ -133,12 +132,12 @@ def ratings() -> None:
 @click.option("-n", type=int, help="Lines from each model, and from real text.  [default: 50]")
 @_seed
 @_tokenizer
-@_encoding
+@shared.encoding
 def sheet(models: tuple[str, ...], out: str, **options: Any) -> None:
     """Write a shuffled, blind sheet of samples and real text. A file of samples may stand for a MODEL."""
     from zoo.evaluation.ratings import BEST, WORST, rating_sheet
 
-    key = rating_sheet(models, out, **_given(options))
+    key = rating_sheet(models, out, **shared.given(options))
     print(out)
     say(f"Give each rater a copy, to rate every line from {WORST} (worst) to {BEST} (best).")
     say(f"Keep {key} from them: it says who wrote what.")
@@ -147,13 +146,13 @@ def sheet(models: tuple[str, ...], out: str, **options: Any) -> None:
 @ratings.command()
 @click.argument("key")
 @click.argument("sheets", metavar="SHEET...", nargs=-1)
-@_encoding
+@shared.encoding
 @_json
 def score(key: str, sheets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Turn filled sheets, one for each rater, into mean ratings with 95% intervals."""
     from zoo.evaluation.ratings import score_ratings
 
-    results = score_ratings(key, sheets, **_given(options))
+    results = score_ratings(key, sheets, **shared.given(options))
     if as_json:
         print_json(results)
         return

@@ -4,13 +4,15 @@ import io
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 import click
 
 from zoo import __version__
-from zoo.cli import judging, listing, training, using
+from zoo.cli import augmenting, judging, listing, training, using
+from zoo.cli.printing import say
 from zoo.errors import ZooError
 from zoo.training.recipe import Recipe
 
@@ -23,7 +25,7 @@ def zoo() -> None:
 
 for command in (listing.list_, training.train, training.recipe, using.generate, using.export):
     zoo.add_command(command)
-for command in (judging.evaluate, judging.compare, judging.ratings):
+for command in (judging.evaluate, judging.compare, judging.ratings, augmenting.augment):
     zoo.add_command(command)
 
 
@@ -40,6 +42,7 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA does not use it, and it announces itself
     logging.getLogger("tensorflow").setLevel(logging.ERROR)  # it takes several models for one being retraced
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale

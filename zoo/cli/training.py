@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from zoo.cli import options as shared
 from zoo.cli.printing import print_scores
-from zoo.errors import ZooError
 from zoo.training.recipe import Recipe, get_recipe
 
 if TYPE_CHECKING:
@@ -15,22 +15,21 @@ if TYPE_CHECKING:
 
 _OPTIONS = [
     click.option(
-        "--data", metavar="NAME|FILE", help="A named data set, or a text file with one sample a line."
+        "--data", metavar="NAME|FILE", help="A named data set, a file with one sample a line, or a table."
     ),
-    click.option(
-        "--preset", metavar="paper|compact|smoke", help="The paper's sizes, sizes for a CPU, or a trial."
-    ),
+    shared.preset,
     click.option("--out", metavar="DIR", help="The run folder. Training there again resumes the run."),
     click.option("--seed", type=int, help="Decides the weights, the batches and all noise."),
     click.option(
         "--init", metavar="MODEL", help="Start from this model's generator, in place of pretraining."
     ),
-    click.option(
-        "--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Change a setting. May be repeated."
-    ),
-    click.option("--tokenizer", metavar="word|char|smiles", help="How a file is split.  [default: word]"),
-    click.option("--encoding", help="A file's encoding.  [default: utf-8]"),
-    click.option("--max-length", type=int, help="Cut a file's lines to this many tokens."),
+    shared.settings,
+    shared.tokenizer,
+    shared.text_column,
+    shared.label_column,
+    shared.source_column,
+    shared.encoding,
+    shared.max_length,
 ]
 
 
@@ -47,7 +46,7 @@ def train(family: str, **options: Any) -> None:
     """Train, score and export a FAMILY. The defaults are the built-in `scenes` and the compact preset."""
     from zoo.training import api
 
-    _print_run(api.train(family, **_arguments(options)))
+    _print_run(api.train(family, **shared.given(options)))
 
 
 @click.command()
@@ -55,26 +54,16 @@ def train(family: str, **options: Any) -> None:
 @_training_options
 def recipe(name: str, **options: Any) -> None:
     """Run a published experiment. The preset defaults to paper on a GPU, and to compact otherwise."""
-    _print_run(get_recipe(name).run(**_arguments(options)))
+    _print_run(get_recipe(name).run(**shared.given(options)))
 
 
 def script(chosen: Recipe) -> click.Command:
     @click.command(help=f"Train, score and export {chosen.family} on {chosen.data}.")
     @_training_options
     def run(**options: Any) -> None:
-        _print_run(chosen.run(**_arguments(options)))
+        _print_run(chosen.run(**shared.given(options)))
 
     return run
-
-
-def _arguments(options: dict[str, Any]) -> dict[str, Any]:
-    settings = {}
-    for pair in options.pop("pairs"):
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise ZooError(f"--set takes KEY=VALUE, not {pair!r}.")
-        settings[name.strip()] = value
-    return {name: value for name, value in options.items() if value is not None} | {"settings": settings}
 
 
 def _print_run(run: "Run") -> None:

@@ -18,6 +18,8 @@ from zoo.models.loading import load
 @click.option("--top-p", type=float, help="Choose among the fewest tokens that hold this much probability.")
 @click.option("--prompt", default="", help="Start every sample with this text.")
 @click.option("--label", help="For a model that takes one.  [default: each sample draws its own]")
+@click.option("--source", help="The text to answer or rewrite, or to fill in where it has ___.")
+@click.option("--keywords", help="Words for the samples to hold.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
     """Print samples, one a line. MODEL is a pretrained name, a run folder, or a .npz or .onnx file."""

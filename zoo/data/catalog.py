@@ -19,4 +19,18 @@ DATASETS = {
     "obama": "Sentences of Barack Obama's speeches, from samim23/obama-rnn. No terms stated.",
     "obama-small": "Sentences of a smaller collection of them, from Markus Dumke. No terms stated.",
     "shakespeare": "Lines of Tiny Shakespeare (public domain), compiled by Karpathy 2015 (MIT).",
+    "mr": "Movie review sentences by sentiment (Pang and Lee 2005), in Yoon Kim's copy. No terms stated.",
+    "sst": "The Stanford Sentiment Treebank's polar sentences (Socher et al. 2013; Harvard NLP, MIT).",
+    "sst-short": "Sentences of up to 15 tokens from the Stanford Sentiment Treebank (Socher et al. 2013), in "
+    "Harvard NLP's copy (MIT).",
+    "yelp": "Yelp review sentences by sentiment, split by Shen et al. 2017. Yelp's dataset terms apply.",
+    "yelp-small": "12,000 sentences of that split's development files. Yelp's dataset terms apply.",
+    "amazon": "Amazon review sentences by sentiment (He and McAuley 2016; Li et al. 2018; CC BY-SA 4.0).",
+    "amazon-small": "The development files of that split (CC BY-SA 4.0).",
+    "yelp-amazon": "Two domains: yelp-small with labels, and amazon-small without. The terms of both apply.",
+    "emotion": "Tweets by emotion (Mohammad et al. 2018; TweetEval). Twitter's terms apply. Some offend.",
+    "imdb": "The openings of IMDB reviews by sentiment (Maas et al. 2011). No terms stated.",
+    "imdb-small": "The same, of the sample of Kaushik et al. 2020 (Apache-2.0).",
+    "dailydialog": "Turns and their replies from DailyDialog (Li et al. 2017; CC BY-NC-SA 4.0).",
+    "dailydialog-small": "The same, of its validation dialogues (CC BY-NC-SA 4.0).",
 }

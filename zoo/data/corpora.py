@@ -8,17 +8,17 @@ from typing import Any
 
 import regex
 
-from zoo.data.corpus import MAX_LENGTH, Split, hold_out, tokenize
+from zoo.data.corpus import MAX_LENGTH, Split, hold_out
 from zoo.data.download import Remote, fetch
 from zoo.data.reading import read_lines
 from zoo.data.tokenizers import CHAR, WORD, Tokenizer
 
 Parts = dict[str, Any]  # arguments of `Corpus.of`
 
-_GITHUB = "https://raw.githubusercontent.com"
-_TEXYGEN = f"{_GITHUB}/geek-ai/Texygen/3104e22ac75f3cc2070da2bf5e2da6d2bef149ad/data"
-_CACCIA = f"{_GITHUB}/pclucas14/GansFallingShort/e6be915b1aed7843d83f7d543bfb8de9f3d3461f"
-_CMU = f"{_GITHUB}/clab/sp2016.11-731/985cc65b59b53726f40e5e4e12ba0a34efa71646/hw4/data"
+GITHUB = "https://raw.githubusercontent.com"
+_TEXYGEN = f"{GITHUB}/geek-ai/Texygen/3104e22ac75f3cc2070da2bf5e2da6d2bef149ad/data"
+_CACCIA = f"{GITHUB}/pclucas14/GansFallingShort/e6be915b1aed7843d83f7d543bfb8de9f3d3461f"
+_CMU = f"{GITHUB}/clab/sp2016.11-731/985cc65b59b53726f40e5e4e12ba0a34efa71646/hw4/data"
 _BILLION = "1-billion-word-language-modeling-benchmark-r13output.tar.gz"
 REMOTES = {
     remote.path: remote
@@ -53,7 +53,7 @@ REMOTES = {
         ),
         Remote(
             "ptb/ptb.zip",
-            f"{_GITHUB}/d2l-ai/d2l-zh/b4cbf0e6d7db8df4efd749d1cbf26adf770e593b/data/ptb.zip",
+            f"{GITHUB}/d2l-ai/d2l-zh/b4cbf0e6d7db8df4efd749d1cbf26adf770e593b/data/ptb.zip",
             "310d8f602882a5716613815ed75596e5764ea84ed04c5630eebaaf2b943ec5aa",
         ),
         Remote(
@@ -63,7 +63,7 @@ REMOTES = {
         ),
         Remote(
             "lm1b/1b_benchmark.dev.tokens",
-            f"{_GITHUB}/tydhoang/CSE-143/7943eb852556a5b7755e255c7cbf521ad2c368bf/"
+            f"{GITHUB}/tydhoang/CSE-143/7943eb852556a5b7755e255c7cbf521ad2c368bf/"
             "N-Gram%20Language%20Models/1b_benchmark.dev.tokens",
             "17cb1e765cc0ccbf2b25d6dfd5e7d03bc776882e579e77ed9626d65eb3bbdec7",
         ),
@@ -79,18 +79,18 @@ REMOTES = {
         ),
         Remote(
             "obama/input.txt",
-            f"{_GITHUB}/samim23/obama-rnn/10248ee07440125e1e3ea3bd07f4b3b4b6b54131/input.txt",
+            f"{GITHUB}/samim23/obama-rnn/10248ee07440125e1e3ea3bd07f4b3b4b6b54131/input.txt",
             "11ec5f013964d47a45c55dbc3c9cefd71a6e3172",
         ),
         Remote(
             "obama/obama.txt",
-            f"{_GITHUB}/markusdumke/Deep-Learning-Seminar/bccbe415d552fe4436ba4c6b52dcd7f0d2ee56bd/"
+            f"{GITHUB}/markusdumke/Deep-Learning-Seminar/bccbe415d552fe4436ba4c6b52dcd7f0d2ee56bd/"
             "data/obama.txt",
             "83ed83f6378b2b9a7d6a87fc158fb176267017ac4d5a8da0557f1b11c6b05285",
         ),
         Remote(
             "shakespeare/input.txt",
-            f"{_GITHUB}/karpathy/char-rnn/6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/"
+            f"{GITHUB}/karpathy/char-rnn/6f9487a6fe5b420b7ca9afb0d7c078e37c1d1b4e/"
             "data/tinyshakespeare/input.txt",
             "86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed",
         ),
@@ -108,7 +108,7 @@ def _lines(path: str) -> list[str]:
 
 
 def _split(lines: Iterable[str], tokenizer: Tokenizer = WORD) -> Split:
-    return Split(tokenize(list(lines), tokenizer, "the corpus").samples)
+    return Split([tokens for tokens in map(tokenizer.split, lines) if tokens])
 
 
 def _published(train: str, test: str, change: Callable[[str], str] = str) -> Parts:

@@ -5,18 +5,20 @@ import hashlib
 import itertools
 import json
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from zoo.data.tokenizers import Tokenizer
-from zoo.data.vocabulary import TextShape, Vocabulary
+from zoo.data.vocabulary import FREE, TextShape, Vocabulary
 from zoo.errors import ZooError
 
 MAX_LENGTH = 1024
 MAX_VOCABULARY = 200_000
+MAX_CLASSES = 1000
+NO_LABEL = ""  # of a row from a domain that has no labels; its id is FREE
 VALIDATION_SHARE, MAX_VALIDATION = 0.05, 5000
 
 Tokens = Sequence[str]
@@ -47,25 +49,36 @@ class Split:
         return Split(*([column[row] for row in rows] if column else [] for column in columns))
 
 
-def tokenize(lines: Sequence[str], tokenizer: Tokenizer, origin: str, cut: int | None = None) -> Split:
-    """Splits the lines, and counts the blank ones that it drops and the long ones that it cuts."""
+def tokenize(
+    lines: Sequence[str],
+    tokenizer: Tokenizer,
+    origin: str,
+    cut: int | None = None,
+    numbers: Iterable[int] | None = None,
+    unit: str = "line",
+) -> tuple[list[list[str]], int]:
+    """The tokens of each line, and how many lines were cut."""
     if cut is not None and not 1 <= cut <= MAX_LENGTH:
         raise ZooError(f"The maximum length must be from 1 to {MAX_LENGTH}, not {cut}.")
     samples, shortened = [], 0
-    for number, line in enumerate(lines, 1):
+    for number, line in zip(numbers or itertools.count(1), lines, strict=False):
         tokens = tokenizer.split(line)
-        if cut is None and len(tokens) > MAX_LENGTH:
-            raise ZooError(
-                f"{origin}, line {number}: {len(tokens):,} tokens, and the limit is {MAX_LENGTH:,}. "
-                "Split the line, or cut long lines with --max-length N."
-            )
+        refuse_long(tokens[:cut], f"{origin}, {unit} {number}")
         shortened += cut is not None and len(tokens) > cut
-        if tokens:
-            samples.append(list(map(sys.intern, tokens[:cut])))
-    counts = {"blank lines skipped": len(lines) - len(samples), f"lines cut to {cut} tokens": shortened}
-    return Split(
-        samples, remarks=[f"{origin}: {what}: {count:,}." for what, count in counts.items() if count]
-    )
+        samples.append(list(map(sys.intern, tokens[:cut])))
+    return samples, shortened
+
+
+def refuse_long(tokens: Tokens, place: str) -> None:
+    if len(tokens) > MAX_LENGTH:
+        raise ZooError(
+            f"{place}: {len(tokens):,} tokens, and the limit is {MAX_LENGTH:,}. "
+            "Split it, or in training cut long ones with --max-length N."
+        )
+
+
+def remarks_on(origin: str, counts: Mapping[str, int]) -> list[str]:
+    return [f"{origin}: {what}: {count:,}." for what, count in counts.items() if count]
 
 
 def batches_for(rows: int, size: int) -> int:
@@ -118,18 +131,27 @@ class Corpus:
     ) -> Self:
         """Takes the validation samples out of `data`, the same ones whatever the run's seed."""
         if len(data) < 2:
-            raise ZooError(f"{name} has {len(data)} sample; at least 2 are needed, one a line.")
-        vocabulary = vocabulary or Vocabulary.of([*data.samples, *data.sources])
+            raise ZooError(f"{name} has {len(data)} to train on; at least 2 samples are needed.")
+        vocabulary = vocabulary or Vocabulary.of([*data.samples, *data.sources, tokenizer.pieces])
         if len(vocabulary) > MAX_VOCABULARY:
             raise ZooError(
                 f"{name} has {len(vocabulary):,} distinct tokens, and the limit is {MAX_VOCABULARY:,}. "
-                "Try --tokenizer char."
+                "Try --tokenizer wordpiece or char."
+            )
+        classes = len({*data.labels} - {NO_LABEL})
+        if classes > MAX_CLASSES:
+            raise ZooError(
+                f"{name} has {classes:,} labels, and the limit is {MAX_CLASSES:,}. Check the column."
             )
         lengths = set(map(len, data.samples))
         shortest = max(lengths) if len(lengths) == 1 else 1
-        shape = shape or TextShape(len(vocabulary), max(lengths), shortest, len(set(data.labels)))
+        shape = shape or TextShape(
+            len(vocabulary), max(lengths), shortest, classes, max(map(len, data.sources), default=0)
+        )
         held_out = int(np.clip(len(data) * VALIDATION_SHARE, 1, MAX_VALIDATION))
         train, validation = hold_out(data, held_out)
+        if not validation:
+            raise ZooError(f"Every row of {name} has a label of its own. Is that the right column?")
         return cls(name, tokenizer, vocabulary, shape, train, validation, remarks=data.remarks, **rest)
 
     @property
@@ -137,9 +159,12 @@ class Corpus:
         """The references for final scores: the test split, or the validation split if there is none."""
         return self.test or self.validation
 
+    def without_test(self) -> Self:
+        return replace(self, test=None)
+
     @functools.cached_property
     def labels(self) -> list[str]:
-        return sorted({*self.train.labels, *self.validation.labels})
+        return sorted({*self.train.labels} - {NO_LABEL})
 
     @functools.cached_property
     def checksum(self) -> str:
@@ -153,10 +178,10 @@ class Corpus:
         """`ids` `[n, max_length]`, with `label` `[n]` and `source` `[n, length]` if the data has them."""
         arrays = {"ids": self.vocabulary.encode(split.samples, self.shape.max_length)}
         if split.labels:
-            arrays["label"] = np.searchsorted(self.labels, split.labels).astype(np.int32)
+            ids = {label: id_ for id_, label in enumerate(self.labels)}
+            arrays["label"] = np.array([ids.get(label, FREE) for label in split.labels], np.int32)
         if split.sources:
-            length = max(map(len, [*self.train.sources, *self.validation.sources]))
-            arrays["source"] = self.vocabulary.encode(split.sources, length)
+            arrays["source"] = self.vocabulary.encode(split.sources, self.shape.source_length)
         return arrays
 
     def batches(self, size: int, seed: int = 0) -> Any:
@@ -175,6 +200,12 @@ class Corpus:
 
 
 def hold_out(data: Split, count: int) -> tuple[Split, Split]:
-    """The rest and `count` rows, chosen by a generator whose stream NumPy promises never to change."""
+    """The rest and `count` rows, chosen by a generator whose stream NumPy promises never to change.
+
+    The rest keeps a row of every label, and all rows that lack one where others have it.
+    """
     order = np.random.RandomState(0).permutation(len(data)).tolist()
-    return data.select(sorted(order[count:])), data.select(sorted(order[:count]))
+    kept = set({data.labels[row]: row for row in order}.values()) if data.labels else set()
+    kept |= {row for row, label in enumerate(data.labels) if label == NO_LABEL}
+    chosen = set(itertools.islice((row for row in order if row not in kept), count))
+    return data.select(sorted({*order} - chosen)), data.select(sorted(chosen))

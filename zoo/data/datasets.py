@@ -1,56 +1,50 @@
-"""Loading a corpus by name or from a user's file."""
+"""Loading a corpus by name, or from a user's own text."""
 
-import os
 import random
 from collections.abc import Callable
-from pathlib import Path
+from typing import Any
 
-from zoo.data import corpora
+from zoo.data import corpora, labelled
 from zoo.data.catalog import DATASETS
 from zoo.data.corpora import Parts
-from zoo.data.corpus import Corpus, Split, tokenize
+from zoo.data.corpus import Corpus, Split
 from zoo.data.grammar import ARITHMETIC
 from zoo.data.oracle import Oracle
-from zoo.data.reading import read_lines
+from zoo.data.own import Columns, name_of, read_own, with_labels
 from zoo.data.scenes import SCENES, draw_scenes
-from zoo.data.tokenizers import CHAR, WORD, Tokenizer, get_tokenizer
+from zoo.data.tokenizers import CHAR, WORD
 from zoo.data.vocabulary import Vocabulary
 from zoo.errors import ZooError
 
-_TABLES = {".csv", ".tsv", ".jsonl", ".json", ".xlsx", ".parquet"}
-
 
 def load_corpus(
-    data: str | os.PathLike[str] = "scenes",
+    data: Any = "scenes",
     *,
     tokenizer: str | None = None,
     encoding: str = "utf-8",
     max_length: int | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    source_column: str | None = None,
+    keep_unlabelled: bool = False,
 ) -> Corpus:
-    """A named data set, or a text file with one sample a line.
+    """A named data set, a text file with one sample a line, a table, a list of strings or a data frame.
 
-    A file is split by `tokenizer` (default "word"), and its lines are cut to `max_length` tokens if
-    that is given. Named sets are fixed, so that their scores can be compared.
+    Text is split by `tokenizer` (default "word"), and cut to `max_length` tokens if that is given. A row
+    with an empty label is skipped, unless `keep_unlabelled`. Named sets are fixed, so scores compare.
     """
+    columns = Columns(text_column, label_column, source_column)
     if isinstance(data, str) and data in DATASETS:
         parts = _LOADERS[data]()
-        if max_length is not None or tokenizer not in (None, parts["tokenizer"].name):
-            raise ZooError(f"The data set {data!r} is fixed: --tokenizer and --max-length are for files.")
+        if max_length is not None or any(columns) or tokenizer not in (None, parts["tokenizer"].name):
+            raise ZooError(
+                f"The data set {data!r} is fixed: --tokenizer, --max-length and columns are for files."
+            )
+        if not keep_unlabelled:
+            parts["data"] = with_labels(parts["data"], data)
         return Corpus.of(data, terms=DATASETS[data], **parts)
-    chosen = get_tokenizer(tokenizer or "word")
-    return Corpus.of(Path(data).name, chosen, read_samples(Path(data), chosen, encoding, max_length))
-
-
-def read_samples(path: Path, tokenizer: Tokenizer, encoding: str = "utf-8", cut: int | None = None) -> Split:
-    if not path.exists():
-        raise ZooError(f"There is no file {path}, and no data set of that name ({', '.join(DATASETS)}).")
-    refuse_table(path)
-    return tokenize(read_lines(path, encoding), tokenizer, str(path), cut)
-
-
-def refuse_table(path: Path) -> None:
-    if path.suffix.lower() in _TABLES:
-        raise ZooError(f"{path} is a table. Save its text column as a .txt file with one sample a line.")
+    chosen, split = read_own(data, columns, tokenizer or "word", encoding, max_length)
+    return Corpus.of(name_of(data), chosen, split if keep_unlabelled else with_labels(split, name_of(data)))
 
 
 def _scenes() -> Parts:
@@ -76,4 +70,5 @@ _LOADERS: dict[str, Callable[[], Parts]] = {
     "random-oracle": lambda: _written_by(Oracle.random(seed=0)),
     "oracle": lambda: _written_by(Oracle.published()),
     **corpora.LOADERS,
+    **labelled.LOADERS,
 }

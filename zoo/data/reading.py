@@ -1,7 +1,9 @@
 """Reading text files, whole or with one sample a line."""
 
 import codecs
+import gzip
 import unicodedata
+import zlib
 from pathlib import Path
 
 import regex
@@ -9,7 +11,7 @@ import regex
 from zoo.errors import ZooError
 
 _LINE_END = regex.compile(r"\r\n?|\n")  # not str.splitlines, which also breaks at 0x85 and form feeds
-_CONTROL = regex.compile(r"[\x00-\x08]")
+_CONTROL = regex.compile(r"[\x00-\x08\ud800-\udfff]")
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
@@ -23,10 +25,12 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
 def read_text(path: Path, encoding: str = "utf-8", errors: str = "strict") -> str:
     try:
         codecs.lookup(encoding)
-        data = path.read_bytes()
+        data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
         text = data.decode(encoding, errors)
     except LookupError:
         raise ZooError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252, latin-1 or gbk.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ZooError(f"{path} is not a whole gzip file ({error}).") from None
     except OSError as error:
         raise ZooError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
@@ -35,10 +39,14 @@ def read_text(path: Path, encoding: str = "utf-8", errors: str = "strict") -> st
             f"{path}, line {line}: byte {data[error.start]:#04x} is not valid {encoding}. If this is a text "
             "file, name its encoding, such as --encoding utf-16, cp1252 or gbk."
         ) from None
+    return clean(text, str(path))
+
+
+def clean(text: str, origin: str) -> str:
     if found := _CONTROL.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise ZooError(
-            f"{path}, line {line}: control byte {ord(found[0]):#04x}. The file is binary, or needs another "
+            f"{origin}, line {line}: control byte {ord(found[0]):#04x}. The file is binary, or needs another "
             "encoding, such as --encoding utf-16."
         )
     # Files joined end to end hold a byte-order mark at each seam. NFC gives an accented letter one spelling.

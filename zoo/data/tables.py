@@ -1,54 +1,185 @@
-"""Reading and writing tables that people open in a spreadsheet."""
+"""Tables as people keep them: CSV, TSV and JSON Lines, gzipped or not, and data frames."""
 
 import csv
+import gzip
 import io
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from zoo.data.reading import read_text
-from zoo.errors import ZooError
+import regex
+
+from zoo.data.reading import clean, read_text
+from zoo.errors import ZooError, unknown
 from zoo.files import atomic
 
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_JSON_LINES = (".jsonl", ".ndjson")
+_OTHERS = (".json", ".xls", ".xlsx", ".ods", ".parquet")
+_HEADER_WITHIN = 20  # rows
+_MISSING = ("None", "nan", "<NA>", "NaT")  # how the values that stand for an empty cell print
+_LINE_BREAK = regex.compile(r"[\r\n]\s*")
 _FORMULA = tuple("=+-@＝＋－＠")
+_NUMBER = regex.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?")
 
 
-def read_table(
-    path: Path, columns: Sequence[str], encoding: str = "utf-8", errors: str = "strict"
-) -> list[tuple[int, list[str]]]:
-    """The row number and the `columns` of each row that is not empty.
+@dataclass(frozen=True)
+class Table:
+    origin: str
+    header: Sequence[str]
+    rows: Mapping[int, Sequence[Any]] = field(repr=False)  # by the number that a spreadsheet shows
+    empty: int = 0  # rows that were skipped
+    separator: str = ","
 
-    The header is the first row that names them all, in any case, split by commas, semicolons or tabs.
-    """
-    text, wanted = read_text(path, encoding, errors), [name.casefold() for name in columns]
-    for separator in ",;\t":
+    def place(self, name: str) -> int:
+        """Of the column with this name, in any case."""
+        places = [at for at, title in enumerate(self.header) if _fold(title) == _fold(name)]
+        if not places:
+            raise unknown("column", name, [title[:40] for title in self.header if title])
+        if len(places) > 1:
+            raise ZooError(f"{self.origin} has two columns named {name!r}.")
+        return places[0]
+
+    def column(self, name: str) -> list[str]:
+        """Each cell as one line of text."""
+        place, cells = self.place(name), []
+        for number, row in self.rows.items():
+            value = row[place] if place < len(row) else None
+            if isinstance(value, list | dict):
+                raise ZooError(f"{self.origin}, row {number}: {name} must be one value, not {value!r:.40}.")
+            cells.append(_LINE_BREAK.sub(" ", clean(_spelt(value), f"{self.origin}, row {number}")).strip())
+        return cells
+
+    @property
+    def overfull(self) -> int | None:
+        """The first row that has a cell beyond the last column."""
+        width = max((at for at, title in enumerate(self.header, 1) if title), default=0)
+        return next((number for number, row in self.rows.items() if any(row[width:])), None)
+
+
+def _fold(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _spelt(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if str(value) in _MISSING else str(value).removesuffix(".0")  # a gap turns integers to floats
+
+
+def kind_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_table(path: Path) -> bool:
+    return kind_of(path) in (*_SEPARATORS, *_JSON_LINES, *_OTHERS)
+
+
+def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", errors: str = "strict") -> Table:
+    """Its header is the widest early row that names the `columns`, split by commas, semicolons or tabs."""
+    if kind_of(path) in _OTHERS:
+        raise ZooError(f"{path}: tables are read as CSV, TSV or JSON Lines. Save it as one of those.")
+    text = read_text(path, encoding, errors)
+    if not text.strip():
+        raise ZooError(f"{path} is empty.")
+    if kind_of(path) in _JSON_LINES:
+        return _of_records(str(path), dict(_json_lines(text, path)))
+
+    def fit(cells: Sequence[str]) -> tuple[int, int]:
+        return len({*map(_fold, cells)} & {*map(_fold, columns)}), sum(map(bool, cells))
+
+    readings = []
+    for separator in dict.fromkeys(_SEPARATORS.get(kind_of(path), "") + ",\t;"):
+        rows, fault = _split(text, separator)
+        early = [number for number, cells in rows.items() if any(map(str.strip, cells))]
+        if early:
+            top = max(early[:_HEADER_WITHIN], key=lambda number: fit(rows[number]))
+            body = {number: rows[number] for number in early if number > top}
+            table = Table(str(path), rows[top], body, len(rows) - top - len(body), separator)
+            readings.append(((*fit(rows[top]), not fault, not table.overfull), table, fault))
+    if not readings:
+        raise ZooError(f"{path} has no header row.")
+    _, table, fault = max(readings, key=lambda reading: reading[0])
+    for name in columns:
+        table.place(name)
+    if fault:
+        raise ZooError(f"{path}, {fault}. Inside a quoted cell, a quotation mark is written twice.")
+    return table
+
+
+def _split(text: str, separator: str) -> tuple[dict[int, list[str]], str]:
+    """The rows, as far as they can be read, and what stopped the reading."""
+    rows, fault = [], ""
+    try:
+        for row in csv.reader(io.StringIO(text, ""), delimiter=separator, strict=True, skipinitialspace=True):
+            rows.append(row)
+    except csv.Error as error:
+        fault = f"row {len(rows) + 1}: a quotation is not closed properly ({error})"
+    if separator == "\t":  # many such files have no quoting, and a quotation mark is only text
+        plain = [line.split("\t") for line in regex.split(r"\r\n?|\n", text.removesuffix("\n"))]
+        if (fault or len(plain) != len(rows)) and len({len(row) for row in plain if any(row)}) == 1:
+            rows, fault = plain, ""
+    return dict(enumerate(rows, 1)), fault
+
+
+def _json_lines(text: str, path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         try:
-            rows = [
-                [cell.strip() for cell in row]
-                for row in csv.reader(io.StringIO(text, ""), delimiter=separator)
-            ]
-        except csv.Error:
-            continue
-        for at, row in enumerate(rows):
-            header = [cell.casefold() for cell in row]
-            if all(name in header for name in wanted):
-                if twice := [name for name in wanted if header.count(name) > 1]:
-                    raise ZooError(f"{path} has two columns named {twice[0]!r}.")
-                places = [header.index(name) for name in wanted]
-                return [
-                    (number, [cells[place] if place < len(cells) else "" for place in places])
-                    for number, cells in enumerate(rows[at + 1 :], at + 2)
-                    if any(cells)
-                ]
-    raise ZooError(f"{path} has no header row that names the columns {', '.join(columns)}.")
+            record = json.loads(line.strip() or "{}")
+        except json.JSONDecodeError as error:
+            raise ZooError(f"{path}, line {number}: this is not JSON ({error.msg}).") from None
+        if not isinstance(record, dict):
+            raise ZooError(f'{path}, line {number}: each line must be an object, as in {{"text": "..."}}.')
+        yield number, record
+
+
+def _of_records(origin: str, records: Mapping[int, Mapping[Any, Any]]) -> Table:
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    rows = {number: list(map(record.get, keys)) for number, record in records.items() if record}
+    return Table(origin, list(map(str, keys)), rows, len(records) - len(rows))
+
+
+def table_of(data: Any) -> Table:
+    """From a data frame, a mapping of columns, or a list of strings or of records."""
+    if isinstance(data, Mapping) or hasattr(data, "columns"):
+        columns = {name: list(data[name]) for name in getattr(data, "columns", data)}
+        if len({*map(len, columns.values())}) > 1:
+            raise ZooError("The columns of the data are not equally long.")
+        data = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    records = (row if isinstance(row, Mapping) else {"text": row} for row in data)
+    return _of_records("the data", dict(enumerate(records, 1)))
+
+
+def not_a_formula(cell: str) -> str:
+    """With an apostrophe in front, where a spreadsheet would compute it."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA) and not _NUMBER.fullmatch(cell.strip()) else cell
 
 
 def as_text(cell: str) -> str:
-    """With an apostrophe in front, where a spreadsheet would take it for a formula, a number or a date."""
-    risky = cell.lstrip().startswith(_FORMULA) or (cell and not any(map(str.isalpha, cell)))
-    return f"'{cell}" if risky else cell
+    """With an apostrophe in front, where a spreadsheet would take it for a number or a date."""
+    return f"'{cell}" if cell and not any(map(str.isalpha, cell)) else cell
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """CSV, with the byte-order mark that tells Excel that it is UTF-8."""
-    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, quoting=csv.QUOTE_ALL).writerows([header, *(map(as_text, row) for row in rows)])
+def check_writable(path: Path) -> None:
+    if kind_of(path) not in (*_SEPARATORS, *_JSON_LINES):
+        raise ZooError(f"{path} must end in .csv, .tsv or .jsonl, with or without .gz.")
+
+
+def write_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]], comma: str = ",") -> None:
+    """No cell of a CSV or TSV file is a formula, and a byte-order mark tells Excel that it is UTF-8."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    lines = kind_of(path) in _JSON_LINES
+    with (
+        atomic(path) as draft,
+        opener(draft, "wt", encoding="utf-8" if lines else "utf-8-sig", newline="") as file,
+    ):
+        if lines:
+            records = (dict(zip(header, row, strict=True)) for row in rows)
+            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        else:
+            writer = csv.writer(
+                file, delimiter="\t" if kind_of(path) == ".tsv" else comma, quoting=csv.QUOTE_ALL
+            )
+            writer.writerows([not_a_formula(_spelt(cell)) for cell in row] for row in [header, *rows])

@@ -13,6 +13,7 @@ END = 0  # ends a sample, pads what follows, and is a generator's first input
 UNKNOWN = 1  # a held-out token outside the vocabulary: read by networks, never written or scored
 RESERVED = 2
 FREE = -1  # in a prompt or among forced tokens: the generator chooses
+CONDITIONS = ("label", "source", "keywords")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class TextShape:
     max_length: int
     min_length: int = 1
     classes: int = 0  # of the labels, if there are any
+    source_length: int = 0  # of the sources, if there are any
 
 
 class Vocabulary:

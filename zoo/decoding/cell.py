@@ -1,39 +1,32 @@
-"""The interface that every generator offers, and its two common kinds."""
+"""The interface that every generator offers, and its common kinds."""
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import keras
 import tensorflow as tf
 
-from zoo.data.vocabulary import TextShape
-from zoo.ops.noise import Noise
-from zoo.ops.sequences import Nest
+from zoo.data.vocabulary import END, TextShape
+from zoo.decoding.choice import Controls
+from zoo.decoding.loop import Decoded, decode
+from zoo.ops.noise import Noise, dropout
+from zoo.ops.sequences import Nest, live_mask, shift_right
+
+Given = Mapping[str, Any]  # by name, a row for each sample: "label" [batch], "source" and "keywords" ids
 
 
-class StepCell(keras.layers.Layer):
+class Writer:
     """A generator as a state machine. A state sums up a prefix, and is a nest of batch-first tensors.
 
     `position` is `[batch]`: the number of tokens in each row's prefix. Rows of one batch may be at
-    different positions. A cell's constructor takes plain data, which is how it is stored.
+    different positions.
     """
 
-    kind: ClassVar[str]  # its registered name in stored models
-    abilities = frozenset({"likelihood", "prompt"})
-    code_noise = 0  # how many uniform numbers a sample needs before its first token
-
-    def __init__(self, **shape: int) -> None:
-        super().__init__()
-        self.shape = TextShape(**shape)
-        self.built = True
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """The constructor's arguments, apart from the shape. Keras records them."""
-        own = inspect.signature(type(self).__init__).parameters.keys() - vars(self.shape).keys()
-        return {name: value for name, value in self.get_config().items() if name in own}
+    shape: TextShape
+    weights: Any
+    code_noise = 0  # how many uniform numbers a sample needs beyond one for each token
 
     @property
     def noise_size(self) -> int:
@@ -42,6 +35,10 @@ class StepCell(keras.layers.Layer):
     def initial_state(self, batch_size: int | tf.Tensor) -> Nest:
         """The state of the empty prefix."""
         raise NotImplementedError
+
+    def first_states(self, code_noise: tf.Tensor) -> Nest:
+        """One for each row of `code_noise`, or a single one that serves them all."""
+        return self.initial_state(1)
 
     def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
         """`[batch, vocabulary]` for the next token."""
@@ -62,15 +59,120 @@ class StepCell(keras.layers.Layer):
         """
         raise NotImplementedError
 
+    def write(self, uniform: tf.Tensor, controls: Controls, forced: tf.Tensor | None, **pace: Any) -> Decoded:
+        """Whole samples. `pace` is the `count` and `lanes` of `decode`."""
+        return decode(self, uniform, controls, forced, **pace)
+
+    def tempered(self, temperature: tf.Tensor) -> "Writer":
+        """The writer whose own distribution is this one's at that temperature."""
+        return _Tempered(self, temperature)
+
+
+class View(Writer):
+    """Another writer, apart from what a subclass changes."""
+
+    def __init__(self, writer: Writer) -> None:
+        self.writer, self.shape, self.weights = writer, writer.shape, writer.weights
+        self.code_noise = writer.code_noise
+
+    def first_states(self, code_noise: tf.Tensor) -> Nest:
+        return self.writer.first_states(code_noise)
+
+    def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
+        return self.writer.logits(state, position)
+
+    def stepper(self) -> Callable[[Nest, tf.Tensor, tf.Tensor], Nest]:
+        return self.writer.stepper()
+
+
+class _Tempered(View):
+    def __init__(self, writer: Writer, temperature: tf.Tensor) -> None:
+        super().__init__(writer)
+        self.temperature = temperature
+
+    def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
+        return super().logits(state, position) / self.temperature
+
+
+class StepCell(Writer, keras.layers.Layer):
+    """A generator with its weights. Its constructor takes plain data, which is how it is stored.
+
+    Its `abilities` say whether it has a "likelihood" and reads a "prompt", which conditions it takes, and
+    whether a source is a text to "rewrite", and to "transfer" to another label, or a text with "blanks".
+    """
+
+    kind: ClassVar[str]  # its registered name in stored models
+    abilities = frozenset({"likelihood", "prompt"})
+
+    def __init__(self, **shape: int) -> None:
+        keras.layers.Layer.__init__(self)
+        self.shape = TextShape(**shape)
+        self.built = True
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The constructor's arguments, apart from the shape. Keras records them."""
+        own = inspect.signature(type(self).__init__).parameters.keys() - vars(self.shape).keys()
+        return {name: value for name, value in self.get_config().items() if name in own}
+
+    def given(self, given: Given, noise: Noise | None = None) -> Writer:
+        """The writer of a batch whose rows have these conditions. With `noise`, dropout is on."""
+        return self
+
+    def respond(
+        self, uniform: tf.Tensor, controls: Controls, prompt: tf.Tensor, given: Given, **pace: Any
+    ) -> Decoded:
+        """What every interface runs. Where a label is negative, the last uniform number draws one."""
+        if "label" in given:
+            classes = self.shape.classes
+            drawn = tf.minimum(tf.cast(uniform[:, -1] * classes, tf.int32), classes - 1)
+            given = {**given, "label": tf.where(given["label"] < 0, drawn, given["label"])}
+        return self.given(given).write(uniform, controls, prompt, **pace)
+
 
 class LanguageModel(StepCell):
-    """A cell whose logits are a projection, by `words`, of one vector at each position."""
+    """A recurrent network over embedded tokens, whose logits `words` projects from its output."""
 
     words: Any
+    dropout: float
 
-    def outputs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
-        """Teacher forcing: those vectors, `[batch, time, width]`. With `noise`, dropout is on."""
+    def blank(self, batch_size: int | tf.Tensor) -> Nest:
+        """The state before any input."""
         raise NotImplementedError
+
+    def reader(self) -> Callable[[Nest, tf.Tensor], Nest]:
+        """From a state and an embedded input to the next state."""
+        raise NotImplementedError
+
+    def unroll(self, inputs: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
+        """The output after each of the `live` ones of `inputs` `[batch, time, width]`."""
+        raise NotImplementedError
+
+    def output_of(self, state: Nest) -> tf.Tensor:
+        return tf.nest.flatten(state)[0]
+
+    def initial_state(self, batch_size: int | tf.Tensor) -> Nest:
+        return self.reader()(self.blank(batch_size), self.words.embed(tf.fill([batch_size], END)))
+
+    def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
+        return self.words.logits(self.output_of(state), position)
+
+    def advance(self, state: Nest, token: tf.Tensor, position: tf.Tensor) -> Nest:
+        return self.stepper()(state, token, position)
+
+    def stepper(self) -> Callable[[Nest, tf.Tensor, tf.Tensor], Nest]:
+        read = self.reader()
+        return lambda state, token, _: read(state, self.words.embed(token))
+
+    def inputs(self, ids: tf.Tensor, noise: Noise | None) -> tf.Tensor:
+        return dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs")
+
+    def outputs(
+        self, ids: tf.Tensor, noise: Noise | None = None, history: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """Teacher forcing: `[batch, time, width]`. A `history` is read in place of `ids`."""
+        inputs = self.inputs(ids if history is None else history, noise)
+        return dropout(self.unroll(inputs, live_mask(ids)), self.dropout, noise, "outputs")
 
     def log_probs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         return self.words.log_probs(self.outputs(ids, noise), ids)
@@ -80,7 +182,7 @@ class LatentCell(StepCell):
     """A cell that starts from a random code. It has no likelihood, which would sum over all codes.
 
     The code is made of uniform numbers, as tokens are, so an export needs no other randomness. That of
-    a `conditional` cell ends in a one-hot label, which the last of the numbers chooses.
+    a `conditional` cell ends in a one-hot label.
     """
 
     abilities = frozenset({"prompt"})
@@ -93,23 +195,34 @@ class LatentCell(StepCell):
             self.abilities = self.abilities | {"label"}
 
     def code(self, uniform: tf.Tensor) -> tf.Tensor:
-        """`[batch, code_size]` from `[batch, code_noise]`: standard normal, by Box and Muller's method."""
+        """`[batch, latent]` from `[batch, code_noise]`: standard normal, by Box and Muller's method."""
         half = -(-self.latent // 2)
         radius, angle = (
             tf.sqrt(-2 * tf.math.log(1 - uniform[:, :half] + 1e-30)),
             2 * math.pi * uniform[:, half : 2 * half],
         )
-        normal = tf.concat([radius * tf.cos(angle), radius * tf.sin(angle)], axis=1)[:, : self.latent]
-        if not self.classes:
-            return normal
-        label = tf.minimum(tf.cast(uniform[:, -1] * self.classes, tf.int32), self.classes - 1)
-        return tf.concat([normal, tf.one_hot(label, self.classes)], axis=1)
+        return tf.concat([radius * tf.cos(angle), radius * tf.sin(angle)], axis=1)[:, : self.latent]
+
+    def labelled_code(self, uniform: tf.Tensor, given: Given) -> tf.Tensor:
+        """`[batch, code_size]`."""
+        code = self.code(uniform)
+        return tf.concat([code, tf.one_hot(given["label"], self.classes)], axis=1) if self.classes else code
 
     def start(self, code: tf.Tensor) -> Nest:
         """The state of the empty prefix."""
         raise NotImplementedError
 
-    def with_label(self, noise: tf.Tensor, label: tf.Tensor) -> tf.Tensor:
-        """The noise, changed to choose `label` `[batch or 1]` wherever that is not negative."""
-        chosen = tf.where(label < 0, noise[:, -1], (tf.cast(label, tf.float32) + 0.5) / self.classes)
-        return tf.concat([noise[:, :-1], chosen[:, None]], axis=1)
+    def first_states(self, code_noise: tf.Tensor) -> Nest:
+        return self.start(self.code(code_noise))
+
+    def given(self, given: Given, noise: Noise | None = None) -> Writer:
+        return _Labelled(self, given) if self.classes else self
+
+
+class _Labelled(View):
+    def __init__(self, cell: LatentCell, given: Given) -> None:
+        super().__init__(cell)
+        self.cell, self.conditions = cell, given
+
+    def first_states(self, code_noise: tf.Tensor) -> Nest:
+        return self.cell.start(self.cell.labelled_code(code_noise, self.conditions))

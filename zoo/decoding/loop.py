@@ -5,17 +5,19 @@ different times, so a lane whose job has ended is not left idle: under XLA, wher
 it takes the next waiting job, and in an export it is dropped.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
 
 from zoo.data.vocabulary import END, FREE
-from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls, choose, pick
 from zoo.decoding.relaxation import Relaxation
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import Nest, where_rows
 from zoo.ops.weights import reading
+
+if TYPE_CHECKING:
+    from zoo.decoding.cell import Writer
 
 LANES = 256  # the most rows that run at once
 
@@ -43,7 +45,7 @@ class _Lanes(NamedTuple):
 
 
 def decode(
-    cell: StepCell,
+    cell: "Writer",
     uniform: tf.Tensor,
     controls: Controls = Controls(),  # noqa: B008
     forced: tf.Tensor | None = None,
@@ -60,12 +62,11 @@ def decode(
     """
     length, jobs = cell.shape.max_length, tf.shape(uniform)[0]
     count = jobs if count is None else count
-    zeros = tf.zeros([jobs], tf.int32)
-    if cell.code_noise:
-        latent: Any = cell
-        starts = starts or Starts(latent.start(latent.code(uniform[:, length:])), tf.range(jobs), zeros)
-    starts, uniform = starts or Starts(cell.initial_state(1), zeros, zeros), uniform[:, :length]
-    advance = cell.stepper()
+    if starts is None:
+        states = cell.first_states(uniform[:, length:])
+        origin = tf.minimum(tf.range(jobs), tf.shape(tf.nest.flatten(states)[0])[0] - 1)
+        starts = Starts(states, origin, tf.zeros_like(origin))
+    uniform, advance = uniform[:, :length], cell.stepper()
 
     def begin(job: tf.Tensor) -> _Lanes:
         known = tf.minimum(job, jobs - 1)
@@ -135,13 +136,13 @@ def lanes_for(jobs: int) -> int:
     return min(jobs, max(32, min(jobs // 4, LANES)))
 
 
-def sample(cell: StepCell, count: int, noise: Noise, temperature: float = 1.0) -> tf.Tensor:
+def sample(cell: "Writer", count: int, noise: Noise, temperature: float = 1.0) -> tf.Tensor:
     """Ids `[count, max_length]` of fresh samples."""
     uniform = noise.uniform([count, cell.noise_size])
-    return decode(cell, uniform, Controls(temperature), lanes=lanes_for(count)).ids
+    return cell.write(uniform, Controls(temperature), None, lanes=lanes_for(count)).ids
 
 
-def relax(cell: StepCell, uniform: tf.Tensor, relaxation: Relaxation) -> Decoded:
+def relax(cell: "Writer", uniform: tf.Tensor, relaxation: Relaxation) -> Decoded:
     """Relaxed samples, whose `rows` have gradients with respect to the cell's weights."""
     count = uniform.shape[0]
     with reading(cell.weights):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from zoo.decoding.cell import StepCell
+from zoo.decoding.cell import Given, Writer
 from zoo.decoding.loop import LANES, Starts, decode, lanes_for
 from zoo.ops.noise import Noise
 from zoo.ops.packing import map_live, pack
@@ -14,24 +14,33 @@ _TOKENS_AT_ONCE = 2**19  # in the buffers of one pass; more take further passes,
 
 
 def rollout_values(
-    cell: StepCell,
+    cell: Writer,
     ids: tf.Tensor,
-    score: Callable[[tf.Tensor], tf.Tensor],
+    score: Callable[..., tf.Tensor],
     rollouts: int,
     noise: Noise,
     stride: int = 1,
+    given: Given | None = None,
+    shortest: tf.Tensor | None = None,
 ) -> tf.Tensor:
     """Q `[batch, ceil(time / stride)]`: column k values the first `(k + 1) * stride` tokens of `ids`.
 
-    `score` maps finished sequences `[n, time]` to `[n]`. A prefix that is already finished gets its
-    own score and no rollout. Each completion starts from the cached state of its prefix.
+    `score` maps finished sequences `[n, time]` to `[n]`, and gets their rows of `given` as keywords. A
+    prefix that is already finished gets its own score and no rollout. Each completion starts from the
+    cached state of its prefix. A prefix of under `shortest` `[batch]` tokens is not rolled out either.
     """
-    batch, length = ids.shape
+    (batch, length), given = ids.shape, given or {}
+
+    def score_rows(done: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+        return score(done, **{name: tf.gather(values, rows) for name, values in given.items()})
+
     live = live_mask(ids)
     ids = tf.where(live, ids, 0)
     states = prefix_states(cell, ids, stride)
     cuts = -(-length // stride)
     unfinished = tf.pad(live, [[0, 0], [0, stride]])[:, stride::stride][:, :cuts]  # [batch, cuts]
+    if shortest is not None:
+        unfinished &= stride * tf.range(1, cuts + 1) >= shortest[:, None]
 
     order, count = pack(tf.reshape(unfinished, [-1]), batch * cuts)
     most = batch * cuts * rollouts
@@ -50,19 +59,20 @@ def rollout_values(
             lanes=lanes_for(-(-jobs // 4)),  # most prefixes of a padded batch are finished
         )
         done = tf.where(tf.range(length) < position[:, None], tf.gather(ids, origin // cuts), endings.ids)
-        scores = map_live(score, [done], wanted)
+        scores = map_live(score_rows, [done, origin // cuts], wanted)
         return index + 1, total + tf.math.unsorted_segment_sum(scores, origin, batch * cuts)
 
     start = (tf.constant(0), tf.zeros([batch * cuts]))
     _, total = tf.while_loop(lambda index, _: index * jobs < count * rollouts, one_pass, start)
-    return tf.where(unfinished, tf.reshape(total, [batch, cuts]) / rollouts, score(ids)[:, None])
+    return tf.where(unfinished, tf.reshape(total, [batch, cuts]) / rollouts, score(ids, **given)[:, None])
 
 
-def prefix_states(cell: StepCell, ids: tf.Tensor, stride: int = 1) -> Nest:
+def prefix_states(cell: Writer, ids: tf.Tensor, stride: int = 1) -> Nest:
     """The states after `stride`, `2 * stride`, ... tokens of each row, as `[batch * cuts, ...]`."""
+    advance = cell.stepper()
 
     def step(state: Nest, token: tf.Tensor, time: tf.Tensor) -> tuple[Nest, Nest]:
-        state = cell.advance(state, token, tf.fill(token.shape, time))
+        state = advance(state, token, tf.fill(token.shape, time))
         return state, state
 
     states = scan(step, cell.initial_state(ids.shape[0]), ids, live_mask(ids), stride)

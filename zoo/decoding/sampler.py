@@ -6,78 +6,68 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from zoo.decoding.cell import StepCell
+from zoo.decoding.cell import Given, StepCell
 from zoo.decoding.choice import Controls
-from zoo.decoding.loop import Decoded, decode, lanes_for
+from zoo.decoding.loop import lanes_for
 from zoo.ops.compiling import compiled
-from zoo.ops.sequences import Nest
 
 _SAMPLED_AT_ONCE = (16, 4096)
 _CODED_AT_ONCE = (16, 512)  # each row has a first state of its own, which may be large
 _SCORED_AT_ONCE = (256,)
 
 
-class _Tempered:
-    """A cell whose own distribution is another's at some temperature."""
-
-    def __init__(self, cell: StepCell, temperature: tf.Tensor) -> None:
-        self.shape, self.initial_state, self.stepper = cell.shape, cell.initial_state, cell.stepper
-        self.cell, self.temperature, self.code_noise = cell, temperature, 0
-
-    def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
-        return self.cell.logits(state, position) / self.temperature
-
-
 class CellSampler:
-    """It reads the cell's weights at each call, so it follows a model that is still training."""
+    """It reads the cell's weights at each call, so it follows a model that is still training.
+
+    `given` has a row for each sample, of every condition that the cell takes.
+    """
 
     def __init__(self, cell: StepCell) -> None:
         self.cell = cell
 
-        def write(count: Any, noise: Any, prompt: Any, controls: Controls) -> Decoded:
-            return decode(cell, noise, controls, prompt, count=count, lanes=lanes_for(noise.shape[0]))
+        def write(count: Any, noise: Any, prompt: Any, given: Given, controls: Controls) -> Any:
+            return cell.respond(noise, controls, prompt, given, count=count, lanes=lanes_for(noise.shape[0]))[
+                :2
+            ]
 
-        def score_tempered(count: Any, ids: Any, temperature: Any) -> tf.Tensor:
-            cooled: Any = _Tempered(cell, temperature)
-            return decode(
-                cooled, tf.zeros(ids.shape), forced=ids, count=count, lanes=lanes_for(ids.shape[0])
-            ).log_probs
+        def score_tempered(count: Any, ids: Any, given: Given, temperature: Any) -> tf.Tensor:
+            cooled, lanes = cell.given(given).tempered(temperature), lanes_for(ids.shape[0])
+            return cooled.write(tf.zeros(ids.shape), Controls(), ids, count=count, lanes=lanes).log_probs
 
-        self._sample = compiled(lambda *given: write(*given).ids)
-        self._score_given = compiled(lambda count, noise, ids: write(count, noise, ids, Controls()).log_probs)
+        self._sample = compiled(lambda *inputs: write(*inputs)[0])
+        self._write = compiled(write)
         self._score_tempered = compiled(score_tempered)
-        self._score = compiled(lambda count, ids: cell.log_probs(ids))
+        self._score = compiled(lambda count, ids, given: cell.given(given).log_probs(ids))
 
-    def sample(
-        self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
-    ) -> np.ndarray:
-        """Ids from `noise` `[n, noise_size]` and `prompt` `[n, max_length]`."""
-        controls = Controls(
-            tf.constant(temperature, tf.float32), tf.constant(top_k), tf.constant(top_p, tf.float32)
-        )
-        sizes = _CODED_AT_ONCE if self.cell.code_noise else _SAMPLED_AT_ONCE
-        return _in_blocks(lambda *block: self._sample(*block, controls), sizes, noise, prompt)
+    def sample(self, noise: np.ndarray, prompt: np.ndarray, *controls: Any, **given: Any) -> np.ndarray:
+        """Ids from `noise` `[n, noise_size]` and `prompt` `[n, max_length]`, under the three `Controls`."""
+        return self._decode(self._sample, noise, prompt, given, controls)
 
-    def log_probs_given(self, noise: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        """As `log_probs`, given the code that is in `noise` if the cell has one."""
-        if not self.cell.code_noise:
-            return self.log_probs(ids)
-        return _in_blocks(self._score_given, _CODED_AT_ONCE, noise, ids)
+    def run(self, noise: np.ndarray, prompt: np.ndarray, *controls: Any, **given: Any) -> Any:
+        """Those ids and their log-probabilities, as an export returns them."""
+        return self._decode(self._write, noise, prompt, given, controls)
 
-    def log_probs(self, ids: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    def _decode(self, function: Any, noise: np.ndarray, prompt: np.ndarray, given: Given, values: Any) -> Any:
+        controls = Controls(*map(tf.constant, values, (tf.float32, tf.int32, tf.float32)))
+        sizes = _CODED_AT_ONCE if self.cell.code_noise or given else _SAMPLED_AT_ONCE
+        return _in_blocks(lambda *block: function(*block, controls), sizes, noise, prompt, given)
+
+    def log_probs(self, ids: np.ndarray, temperature: float = 1.0, **given: Any) -> np.ndarray:
         """`[n, max_length]`, zero after the end."""
         if temperature == 1:
-            return _in_blocks(self._score, _SCORED_AT_ONCE, ids)
+            return _in_blocks(self._score, _SCORED_AT_ONCE, ids, given)
         cooling = tf.constant(temperature, tf.float32)
-        return _in_blocks(lambda *block: self._score_tempered(*block, cooling), _SCORED_AT_ONCE, ids)
+        return _in_blocks(lambda *block: self._score_tempered(*block, cooling), _SCORED_AT_ONCE, ids, given)
 
 
-def _in_blocks(function: Callable[..., tf.Tensor], sizes: tuple[int, ...], *arrays: np.ndarray) -> np.ndarray:
+def _in_blocks(function: Callable[..., Any], sizes: tuple[int, ...], *arrays: Any) -> Any:
     total = len(arrays[0])
     size = sizes[0] if total <= 8 * sizes[0] else sizes[-1]
-    results = []
-    for first in range(0, total, size):
+
+    def block(first: int) -> Any:
         count = min(size, total - first)
-        blocks = [np.pad(array[first : first + count], [(0, size - count), (0, 0)]) for array in arrays]
-        results.append(function(tf.constant(count), *blocks).numpy()[:count])
-    return np.concatenate(results)
+        rows = np.minimum(np.arange(first, first + size), total - 1)
+        result = function(tf.constant(count), *tf.nest.map_structure(lambda array: array[rows], arrays))
+        return tf.nest.map_structure(lambda values: values.numpy()[:count], result)
+
+    return tf.nest.map_structure(lambda *parts: np.concatenate(parts), *map(block, range(0, total, size)))

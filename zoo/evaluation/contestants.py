@@ -42,6 +42,9 @@ def gather(entrants: Sequence[Entrant], encoding: str) -> list[Contestant]:
     if isinstance(entrants, str | os.PathLike) or not entrants:
         raise ZooError("Give a list of at least one model or file of samples.")
     found = [_contestant(entrant, encoding) for entrant in entrants]
+    for each in found:
+        if each.model and each.model.header.needs_source:
+            raise ZooError(f"{each.name} writes only from a source, so score it with zoo evaluate.")
     shared, used = Counter(each.name for each in found), Counter[str]()
     for each in found:
         used[each.name] += 1
@@ -74,8 +77,8 @@ def shared_reference(
 ) -> Reference:
     """By default the named set that all the models were trained on."""
     models = {each.name: each.model for each in contestants if each.model}
-    splits = {name: model.header.tokenizer.name for name, model in models.items()}
-    splits |= {"--tokenizer": tokenizer} if tokenizer else {}
+    splits = {name: model.header.tokenizer.whole.name for name, model in models.items()}
+    splits |= {"--tokenizer": get_tokenizer(tokenizer).name} if tokenizer else {}
     if len({*splits.values()}) > 1:
         told = ", ".join(f"{name} by {split}" for name, split in splits.items())
         raise ZooError(f"Scores compare only under one tokenizer, but these split text differently: {told}.")

@@ -1,14 +1,16 @@
 """Metrics on the vectors of a pretrained text encoder. It runs as ONNX, so none of its code is run."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from zoo.errors import ZooError
 from zoo.metrics.ngrams import some
+from zoo.metrics.text import SOURCES
 from zoo.metrics.trial import REFERENCES, Metric, Need, Trial
 from zoo.metrics.vectors import bert_score, frechet_distance, kernel_density_nll, unit
 
@@ -28,8 +30,8 @@ class Encoder:
         import tokenizers
 
         try:
-            graph = _find(name, "onnx/model.onnx").read_bytes()
-            self.tokenizer = tokenizers.Tokenizer.from_file(str(_find(name, "tokenizer.json")))
+            graph = hub_file(name, "onnx/model.onnx").read_bytes()
+            self.tokenizer = tokenizers.Tokenizer.from_file(str(hub_file(name, "tokenizer.json")))
             self.session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
         except Exception as error:  # the hub, the tokenizer and ONNX Runtime each have errors of their own
             raise ZooError(
@@ -43,20 +45,24 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> tuple[np.ndarray, list[np.ndarray]]:
         """A unit vector for each text, the mean of its last layer; and the vectors of its own tokens."""
         pieces = self.tokenizer.encode_batch(list(texts))
-        lengths = np.array([len(each.ids) for each in pieces])
         states: dict[int, np.ndarray] = {}
-        for length in np.unique(lengths):  # equal lengths need no padding
-            rows = np.flatnonzero(lengths == length)
-            for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
-                ids = np.array([pieces[row].ids for row in batch], np.int64)
-                given = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
-                feed = {entry.name: given[entry.name] for entry in self.session.get_inputs()}
-                states |= dict(zip(batch, self.session.run(None, feed)[0], strict=True))
+        for rows, ids in equal_lengths(pieces):
+            given = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
+            feed = {entry.name: given[entry.name] for entry in self.session.get_inputs()}
+            states |= dict(zip(rows, self.session.run(None, feed)[0], strict=True))
         own = [states[row][np.equal(each.special_tokens_mask, 0)] for row, each in enumerate(pieces)]
         return unit(np.stack([states[row].mean(axis=0) for row in range(len(pieces))])), own
 
 
-def _find(name: str, file: str) -> Path:
+def equal_lengths(pieces: Sequence[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of rows that need no padding, with their ids."""
+    lengths = np.array([len(each.ids) for each in pieces])
+    for rows in (np.flatnonzero(lengths == length) for length in np.unique(lengths)):
+        for batch in np.split(rows, range(_BATCH, len(rows), _BATCH)):
+            yield batch, np.array([pieces[row].ids for row in batch], np.int64)
+
+
+def hub_file(name: str, file: str) -> Path:
     if Path(name).is_dir():
         return Path(name, file)
     import huggingface_hub
@@ -88,13 +94,30 @@ def _bert_score(trial: Trial) -> dict[str, float]:
     return {"bert_score": bert_score(some(ours, _MATCHED), theirs)}
 
 
-_NEEDS = [
-    REFERENCES,
-    Need(
-        lambda _: find_spec("tokenizers") and find_spec("huggingface_hub"),
-        "the encoder extra: in the project's folder, run pip install '.[encoder]'",
-    ),
-]
+def _relevance(trial: Trial) -> dict[str, float]:
+    name, reference = trial.encoder or DEFAULT_ENCODER, trial.reference
+    encoder = Encoder(name)
+    trial.protocol["relevance_encoder"] = {"name": name, "sha256": encoder.checksum}
+
+    def lead(*sides: Sequence[str]) -> float:
+        replies, sources = (encoder.encode(some(texts, TEXTS))[0] for texts in sides)
+        return float(np.sum(replies * sources, axis=1).mean() - replies.mean(axis=0) @ sources.mean(axis=0))
+
+    scores = {"relevance": lead(trial.texts, trial.sources)}
+    if reference.held_out_sources:
+        real = (
+            list(map(reference.tokenizer.join, side))
+            for side in (reference.held_out, reference.held_out_sources)
+        )
+        scores["relevance_of_real"] = lead(*real)
+    return scores
+
+
+EXTRA = Need(
+    lambda _: all(map(find_spec, ["tokenizers", "huggingface_hub", "safetensors"])),
+    "the encoder extra: in the project's folder, run pip install '.[encoder]'",
+)
+_NEEDS = [REFERENCES, EXTRA]
 ENCODER_METRICS = {
     "frechet": Metric(
         lambda trial: {"frechet": frechet_distance(*_sentences(trial))},
@@ -107,6 +130,12 @@ ENCODER_METRICS = {
         _bert_score,
         f"best BERTScore F1 with a reference, for {_MATCHED} samples; last layer, no IDF, not rescaled",
         _NEEDS,
+        "embedding",
+    ),
+    "relevance": Metric(
+        _relevance,
+        f"mean cosine of a reply with its own source, less that with any source; at most {TEXTS:,} pairs",
+        [SOURCES, EXTRA],
         "embedding",
     ),
     "kde": Metric(

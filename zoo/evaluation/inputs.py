@@ -5,11 +5,14 @@ import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from zoo.data.catalog import DATASETS
-from zoo.data.corpus import MAX_LENGTH
-from zoo.data.datasets import load_corpus, refuse_table
+from zoo.data.corpus import Split, tokenize
+from zoo.data.datasets import load_corpus
+from zoo.data.own import Columns, read_own, with_labels
 from zoo.data.reading import read_lines
+from zoo.data.tables import is_table
 from zoo.data.tokenizers import Tokenizer, get_tokenizer
 from zoo.errors import ZooError
 from zoo.files import PathLike
@@ -27,7 +30,8 @@ def aligned(columns: dict[str, Lines | None], encoding: str) -> tuple[list[list[
     given, from_files = {}, True
     for name, lines in columns.items():
         if isinstance(lines, str | os.PathLike):
-            refuse_table(Path(lines))
+            if is_table(Path(lines)):
+                raise ZooError(f"{lines} is a table. Give the {name} as a text file, one a line.")
             given[name] = read_lines(Path(lines), encoding)
         elif lines is not None:
             given[name], from_files = [unicodedata.normalize("NFC", line) for line in lines], False
@@ -43,24 +47,26 @@ def aligned(columns: dict[str, Lines | None], encoding: str) -> tuple[list[list[
     return found, total - len(kept)
 
 
-def refuse_long(lines: Sequence[Sequence[str]], origin: str) -> None:
-    if len(longest := max(lines, key=len)) > MAX_LENGTH:
-        raise ZooError(
-            f"{origin}: the line that begins {' '.join(longest[:6])[:60]!r} has {len(longest):,} tokens, "
-            f"and the limit is {MAX_LENGTH:,}. Give one sample a line."
-        )
-
-
 def find_reference(
     held_out: PathLike | None,
     training: PathLike | None,
     tokenizer: Tokenizer | None,
     encoding: str,
     training_labels: PathLike | None = None,
+    columns: Columns = Columns(),  # noqa: B008
 ) -> Reference:
     """A named set brings its own training text. A file of held-out text does not."""
+
+    def read(path: PathLike) -> Split:
+        own = columns if is_table(Path(path)) else Columns()
+        return with_labels(read_own(path, own, reference.tokenizer.name, encoding)[1], str(path))
+
+    if any(columns) and not any(is_table(Path(path)) for path in (held_out, training) if path):
+        raise ZooError(
+            "Columns are those of a table: give a CSV, TSV or JSON Lines --reference or --training."
+        )
     if isinstance(held_out, str) and held_out in DATASETS:
-        reference = Reference.of(load_corpus(held_out))
+        reference = Reference.of(load_corpus(held_out, keep_unlabelled=True))
         if tokenizer and tokenizer.name != reference.tokenizer.name:
             raise ZooError(
                 f"{held_out} is split by {reference.tokenizer.name}, but these samples by {tokenizer.name}."
@@ -68,34 +74,35 @@ def find_reference(
     else:
         reference = Reference(tokenizer or get_tokenizer("word"))
         if held_out:
-            path = Path(held_out)
-            if not path.exists():
-                raise ZooError(
-                    f"There is no file {path}, and no data set of that name ({', '.join(DATASETS)})."
-                )
-            (texts,), _ = aligned({"references": path}, encoding)
-            real = list(map(reference.tokenizer.split, texts))
-            refuse_long(real, path.name)
-            reference = Reference(reference.tokenizer, path.name, real)
+            real = read(held_out)
+            conditions: dict[str, Any] = {"held_out_labels": real.labels, "held_out_sources": real.sources}
+            reference = Reference(reference.tokenizer, Path(held_out).name, real.samples, **conditions)
     if not training:
         if training_labels:
             raise ZooError("--training-labels go line for line with --training FILE, which is missing.")
         return reference
-    (texts, labels), _ = aligned({"training lines": training, "labels": training_labels}, encoding)
-    lines = list(map(reference.tokenizer.split, texts))
+    if training_labels:
+        (texts, labels), _ = aligned({"training lines": training, "labels": training_labels}, encoding)
+        seen = Split(tokenize(texts, reference.tokenizer, str(training))[0], labels)
+    else:
+        seen = read(training)
     return dataclasses.replace(
-        reference, training_name=Path(training).name, training=lines, training_labels=labels
+        reference, training_name=Path(training).name, training=seen.samples, training_labels=seen.labels
     )
 
 
 def reference_for(
-    model: TextGenerator, held_out: PathLike | None, training: PathLike | None, encoding: str
+    model: TextGenerator,
+    held_out: PathLike | None,
+    training: PathLike | None,
+    encoding: str,
+    columns: Columns = Columns(),  # noqa: B008
 ) -> Reference:
     """By default the named set that the model was trained on, which is also what it could have copied."""
-    dataset = model.header.dataset
-    reference = find_reference(held_out or dataset, training, model.header.tokenizer, encoding)
+    dataset, tokenizer = model.header.dataset, model.header.tokenizer.whole
+    reference = find_reference(held_out or dataset, training, tokenizer, encoding, columns=columns)
     if dataset and reference.training_name != dataset and not training:
-        own = Reference.of(load_corpus(dataset))
+        own = Reference.of(load_corpus(dataset, keep_unlabelled=True))
         return dataclasses.replace(
             reference, training_name=dataset, training=own.training, training_labels=own.training_labels
         )

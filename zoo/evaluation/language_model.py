@@ -6,7 +6,7 @@ from zoo.data.corpus import MAX_LENGTH, Batches, Corpus, Split
 from zoo.data.vocabulary import TextShape, Vocabulary
 from zoo.families.registry import get_family
 from zoo.metrics.ngrams import Sentences, some
-from zoo.metrics.trial import REFERENCES, TRAINING, Metric, Need, Trial
+from zoo.metrics.trial import REFERENCES, TRAINING, Metric, Need, Reference, Trial
 from zoo.models.generator import TextGenerator
 from zoo.models.scoring import held_out_nll
 
@@ -34,11 +34,11 @@ def cross_entropy(trial: Trial, learned: Sentences, scored: Sentences) -> float:
     for epoch in range(family.settings.mle_epochs):
         for index in range(batches.per_epoch):
             step(batches[epoch * batches.per_epoch + index])
-        if (nll := held_out_nll(judge, corpus.validation.samples)) < best[0]:
+        if (nll := held_out_nll(judge, Reference.of(corpus))) < best[0]:
             best = (nll, snapshot(family))
     restore(family, best[1])
     trial.protocol["language_model"] = JUDGE | {"most_lines": LINES}
-    return held_out_nll(judge, scored)
+    return held_out_nll(judge, Reference(corpus.tokenizer, held_out=scored))
 
 
 LANGUAGE_METRICS = {

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data.tables import read_table, write_table
+from zoo.data.tables import as_text, read_table, write_table
 from zoo.errors import ZooError
 from zoo.evaluation.contestants import Entrant, gather, shared_reference
 from zoo.export.header import FORMAT, check_format
@@ -58,7 +58,9 @@ def rating_sheet(
     prefix = "s" + hashlib.sha256(json.dumps(items).encode()).hexdigest()[:6]  # ties a sheet to its key
     rows = {f"{prefix}x{number}": item for number, item in enumerate(items, 1)}
     write_json(key, {"format": FORMAT, "writers": {id_: name for id_, (name, _) in rows.items()}})
-    write_table(sheet, ["text", "rating", "id"], ([text, "", id_] for id_, (_, text) in rows.items()))
+    write_table(
+        sheet, ["text", "rating", "id"], [[as_text(text), "", id_] for id_, (_, text) in rows.items()]
+    )
     return key
 
 
@@ -109,7 +111,8 @@ def _read_key(path: Path) -> dict[str, str]:
 def _read_sheet(path: Path, writers: dict[str, str], encoding: str) -> list[float]:
     """Only ids and ratings are read, so it does not matter how a spreadsheet saved the text's accents."""
     found: dict[str, float] = {}
-    for row, (id_, rating) in read_table(path, ["id", "rating"], encoding, errors="replace"):
+    table = read_table(path, ["id", "rating"], encoding, errors="replace")
+    for row, id_, rating in zip(table.rows, table.column("id"), table.column("rating"), strict=True):
         where, id_ = f"{path}, row {row}", id_.lower()
         if not id_:
             if rating:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.vocabulary import FREE, RESERVED
+from zoo.data.vocabulary import END, FREE, RESERVED
 from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
 from zoo.export.header import Header
 from zoo.files import atomic
 
-Run = Callable[..., list[np.ndarray]]  # (noise, prompt, temperature, top_k, top_p) -> ids, log_probs
+Run = Callable[..., list[np.ndarray]]  # (noise, prompt, temperature, top_k, top_p, **given) -> ids, log_probs
 
 FORMATS = ("onnx", "savedmodel")
 _ROWS = 16
@@ -33,28 +33,49 @@ def export(sampler: CellSampler, header: Header, path: Path, format: str) -> Non
             from zoo.export.onnx_session import OnnxSampler
 
             write_onnx(sampler.cell, header, draft)
-            check(sampler, OnnxSampler(draft).run)
+            check(sampler, header, OnnxSampler(draft).run)
         else:
             from zoo.export.saved_model import SavedModelSampler, write_saved_model
 
             write_saved_model(sampler.cell, header, draft)
-            loaded = SavedModelSampler(draft)
-            check(sampler, loaded.run)
+            loaded = SavedModelSampler(draft, header)
+            check(sampler, header, loaded.run)
             texts, ids = loaded.serve(_ROWS)
             if texts != list(map(header.tokenizer.join, header.vocabulary.decode(ids))):
                 raise ExportError("The export failed its check: it joins tokens into other text.")
 
 
-def check(sampler: CellSampler, run: Run) -> None:
-    noise = np.random.default_rng(0).random((_ROWS, sampler.cell.noise_size), np.float32)
-    prompt = np.full((_ROWS, sampler.cell.shape.max_length), FREE, np.int32)
+def check(sampler: CellSampler, header: Header, run: Run) -> None:
+    rng, shape = np.random.default_rng(0), header.shape
+    noise = rng.random((_ROWS, header.noise_size), np.float32)
+    prompt = np.full((_ROWS, shape.max_length), FREE, np.int32)
     prompt[::4, 0] = RESERVED
+    given = {name: _some(name, header, rng) for name in header.conditions}
     for controls, allowed in (((1.0, 0, 1.0), 0), ((0.7, 5, 0.9), _TIES)):
-        ids, log_probs = run(noise, prompt, *controls)
-        if not np.allclose(log_probs, sampler.log_probs_given(noise, ids), rtol=1e-3, atol=1e-3):
+        ids, log_probs = run(noise, prompt, *controls, **given)
+        if "keywords" in given:  # the text is not the tokens as they were chosen, so none can be forced
+            own, expected = sampler.run(noise, prompt, *controls, **given)
+            same = (ids == own).all(axis=1)
+            log_probs, expected, wrong = log_probs[same], expected[same], np.sum(~same) > _TIES
+        else:
+            expected = sampler.run(noise, ids, *controls, **given)[1]
+            wrong = _wrong_rows(sampler, ids, noise, prompt, controls, given) > allowed
+        if not np.allclose(log_probs, expected, rtol=1e-3, atol=1e-3):
             raise ExportError("The export failed its check: its log-probabilities are not the model's.")
-        if _wrong_rows(sampler, ids, noise, prompt, controls) > allowed:
+        if wrong:
             raise ExportError("The export failed its check: from the same noise it chooses other tokens.")
+
+
+def _some(condition: str, header: Header, rng: np.random.Generator) -> np.ndarray:
+    """Random values of it, in which some rows leave the choice to the model if they may."""
+    if condition == "label":
+        return rng.integers(FREE, header.shape.classes, _ROWS, np.int32)
+    width = header.width(condition)
+    ids = rng.integers(RESERVED, header.shape.vocabulary_size, (_ROWS, width), np.int32)
+    if "blanks" in header.abilities:
+        ids[rng.random(ids.shape) < 0.5] = FREE
+    lengths = rng.integers(*((0, 3) if condition == "keywords" else (1, width + 1)), (_ROWS, 1))
+    return np.where(np.arange(width) < lengths, ids, np.int32(END))
 
 
 def _wrong_rows(
@@ -63,15 +84,19 @@ def _wrong_rows(
     noise: np.ndarray,
     prompt: np.ndarray,
     controls: tuple[float, int, float],
+    given: dict[str, np.ndarray],
 ) -> int:
     """How many rows leave the model's choices at a place that rounding cannot explain."""
-    differs = ids != sampler.sample(noise, prompt, *controls)
+
+    def choices(shift: float, forced: np.ndarray) -> np.ndarray:
+        of_tokens = np.arange(noise.shape[1]) < ids.shape[1]
+        return sampler.run(np.clip(noise + np.float32(shift) * of_tokens, 0, 1), forced, *controls, **given)[
+            0
+        ]
+
+    differs = ids != choices(0, prompt)
     rows, first = np.arange(len(ids)), differs.argmax(axis=1)
     shared = np.where(np.arange(ids.shape[1]) < first[:, None], ids, prompt)
-    of_tokens = np.arange(noise.shape[1]) < ids.shape[1]
-    low, high = (
-        sampler.sample(np.clip(noise + np.float32(shift) * of_tokens, 0, 1), shared, *controls)[rows, first]
-        for shift in (-_ROUNDING, _ROUNDING)
-    )
+    low, high = (choices(shift, shared)[rows, first] for shift in (-_ROUNDING, _ROUNDING))
     chosen = ids[rows, first]
     return int(np.sum(differs.any(axis=1) & ((chosen < low) | (chosen > high))))

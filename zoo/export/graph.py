@@ -1,5 +1,7 @@
 """The sampler that both exports hold: the decode loop, for any batch size."""
 
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import tensorflow as tf
@@ -7,33 +9,51 @@ import tensorflow as tf
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls
-from zoo.decoding.loop import decode
+from zoo.export.header import Header
 
 
-def input_signature(cell: StepCell) -> list[tf.TensorSpec]:
+def input_signature(header: Header) -> list[tf.TensorSpec]:
     return [
-        tf.TensorSpec([None, cell.noise_size], tf.float32, "noise"),
+        tf.TensorSpec([None, header.noise_size], tf.float32, "noise"),
         tf.TensorSpec([], tf.float32, "temperature"),
         tf.TensorSpec([], tf.int32, "top_k"),
         tf.TensorSpec([], tf.float32, "top_p"),
         tf.TensorSpec([None, None], tf.int32, "prompt"),
-        *[tf.TensorSpec([None], tf.int32, "label")] * ("label" in cell.abilities),
+        *[tf.TensorSpec([None] * (1 + (name != "label")), tf.int32, name) for name in header.conditions],
     ]
 
 
-def sampler_of(cell: Any) -> Any:
-    """A `tf.function` of those inputs. `prompt` and `label` have as many rows as `noise`, or one."""
-    length = cell.shape.max_length
+def function_of(body: Callable[..., Any], specs: list[tf.TensorSpec], defaults: Mapping[str, Any]) -> Any:
+    """A `tf.function` whose arguments are named as the `specs` are. `body` gets them as keywords."""
+    kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+    signature = inspect.Signature(
+        [inspect.Parameter(spec.name, kind, default=defaults.get(spec.name, empty)) for spec in specs]
+    )
 
-    def from_noise(noise: Any, temperature: Any, top_k: Any, top_p: Any, prompt: Any) -> dict[str, tf.Tensor]:
-        padded = tf.pad(prompt - FREE, [[0, 0], [0, length]])[:, :length] + FREE
-        forced = padded + tf.zeros_like(noise[:, :length], tf.int32)
-        ids, log_probs, _ = decode(cell, noise, Controls(temperature, top_k, top_p), forced)
+    def function(*values: Any, **named: Any) -> Any:
+        return body(**signature.bind(*values, **named).arguments)
+
+    function.__signature__ = signature  # type: ignore[attr-defined]
+    return tf.function(function, input_signature=specs, autograph=False)
+
+
+def sampler_of(cell: StepCell, header: Header) -> Any:
+    """A `tf.function` of those inputs. `prompt` and each condition have as many rows as `noise`, or one."""
+
+    def from_noise(noise: Any, temperature: Any, top_k: Any, top_p: Any, prompt: Any, **given: Any) -> Any:
+        each = tf.zeros_like(noise[:, 0], tf.int32)
+
+        def fit(ids: tf.Tensor, width: int, padding: int) -> tf.Tensor:
+            padded = tf.pad(ids - padding, [[0, 0], [0, width]])[:, :width] + padding + each[:, None]
+            return tf.reshape(padded, [-1, width])
+
+        given = {
+            name: values + each if name == "label" else fit(values, header.width(name), END)
+            for name, values in given.items()
+        }
+        forced = fit(prompt, header.shape.max_length, FREE)
+        ids, log_probs, _ = cell.respond(noise, Controls(temperature, top_k, top_p), forced, given)
         lengths = tf.reduce_sum(tf.cast(ids > END, tf.int32), axis=1)
         return {"ids": ids, "lengths": lengths, "log_probs": log_probs}
 
-    def labelled(noise: Any, temperature: Any, top_k: Any, top_p: Any, prompt: Any, label: Any) -> Any:
-        return from_noise(cell.with_label(noise, label), temperature, top_k, top_p, prompt)
-
-    chosen = labelled if "label" in cell.abilities else from_noise
-    return tf.function(chosen, input_signature=input_signature(cell), autograph=False)
+    return function_of(from_noise, input_signature(header), {})

@@ -5,10 +5,11 @@ import functools
 import json
 from typing import Self
 
+import numpy as np
 import pydantic
 
 from zoo.data.tokenizers import Tokenizer
-from zoo.data.vocabulary import TextShape, Vocabulary
+from zoo.data.vocabulary import CONDITIONS, END, FREE, TextShape, Vocabulary
 from zoo.errors import ZooError
 
 FORMAT = 1
@@ -42,6 +43,28 @@ class Header:
     @property
     def noise_size(self) -> int:
         return self.shape.max_length + self.code_noise
+
+    @property
+    def conditions(self) -> list[str]:
+        return [name for name in CONDITIONS if name in self.abilities]
+
+    @property
+    def needs_source(self) -> bool:
+        return "source" in self.abilities and "blanks" not in self.abilities
+
+    def width(self, name: str) -> int:
+        """The most tokens of a "prompt", a "source" or "keywords"."""
+        answers = name == "source" and self.needs_source and "rewrite" not in self.abilities
+        return self.shape.source_length if answers else self.shape.max_length
+
+    def unconditioned(self, rows: int) -> dict[str, np.ndarray]:
+        """The conditions that leave all to the model: any label, nothing but blanks, no keywords."""
+        given = {
+            "label": np.full(rows, FREE, np.int32),
+            "source": np.full((rows, self.shape.max_length), FREE, np.int32),
+            "keywords": np.full((rows, self.shape.max_length), END, np.int32),
+        }
+        return {name: given[name] for name in self.conditions if name != "source" or not self.needs_source}
 
     def to_json(self) -> str:
         return json.dumps(dataclasses.asdict(self), ensure_ascii=False)

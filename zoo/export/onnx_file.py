@@ -1,4 +1,4 @@
-"""Writing ONNX: standard operators only, with `noise` as the one required input."""
+"""Writing ONNX: standard operators only, with `noise`, and any source that it needs, as required inputs."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ OPSET = 18  # the newest that tf2onnx accepts
 
 
 def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
-    model, _ = tf2onnx.convert.from_function(sampler_of(cell), input_signature(cell), opset=OPSET)
+    model, _ = tf2onnx.convert.from_function(sampler_of(cell, header), input_signature(header), opset=OPSET)
     graph = model.graph
     _read_weights_directly(graph)
 
@@ -26,7 +26,7 @@ def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
         "top_p": np.array(1, np.float32),
         "prompt": np.array([[FREE]], np.int32),
         "vocabulary": np.array(header.vocabulary.spellings, object),
-    } | ({"label": np.array([FREE], np.int32)} if "label" in cell.abilities else {})
+    } | header.unconditioned(1)
     graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     graph.node.append(helper.make_node("Gather", ["vocabulary", "ids"], ["tokens"]))
     graph.output.append(

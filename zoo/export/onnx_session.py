@@ -1,6 +1,7 @@
 """Running one of our ONNX files. This needs no TensorFlow."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -18,7 +19,13 @@ class OnnxSampler:
         self.header = Header.from_json(self.session.get_modelmeta().custom_metadata_map[METADATA_KEY])
 
     def run(
-        self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
+        self,
+        noise: np.ndarray,
+        prompt: np.ndarray,
+        temperature: float,
+        top_k: int,
+        top_p: float,
+        **given: Any,
     ) -> list[np.ndarray]:
         """Ids and their log-probabilities."""
         controls = {
@@ -26,18 +33,14 @@ class OnnxSampler:
             "top_k": np.array(top_k, np.int32),
             "top_p": np.array(top_p, np.float32),
         }
-        return self.session.run(["ids", "log_probs"], {"noise": noise, "prompt": prompt, **controls})
+        arrays, parts = {"noise": noise, "prompt": prompt, **given}, []
+        for first in range(0, len(noise), _BATCH):
+            batch = {name: array[first : first + _BATCH] for name, array in arrays.items()}
+            parts.append(self.session.run(["ids", "log_probs"], batch | controls))
+        return list(map(np.concatenate, zip(*parts, strict=True)))
 
-    def sample(
-        self, noise: np.ndarray, prompt: np.ndarray, temperature: float, top_k: int, top_p: float
-    ) -> np.ndarray:
-        parts = zip(_batches(noise), _batches(prompt), strict=True)
-        return np.concatenate([self.run(*part, temperature, top_k, top_p)[0] for part in parts])
+    def sample(self, noise: np.ndarray, prompt: np.ndarray, *controls: Any, **given: Any) -> np.ndarray:
+        return self.run(noise, prompt, *controls, **given)[0]
 
-    def log_probs(self, ids: np.ndarray) -> np.ndarray:
-        forced = (self.run(np.zeros(part.shape, np.float32), part, 1, 0, 1) for part in _batches(ids))
-        return np.concatenate([log_probs for _, log_probs in forced])
-
-
-def _batches(array: np.ndarray) -> list[np.ndarray]:
-    return np.split(array, range(_BATCH, len(array), _BATCH))
+    def log_probs(self, ids: np.ndarray, **given: Any) -> np.ndarray:
+        return self.run(np.zeros((len(ids), self.header.noise_size), np.float32), ids, 1, 0, 1, **given)[1]

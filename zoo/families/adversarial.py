@@ -1,11 +1,13 @@
 """The game that SeqGAN set up and many papers keep: a CNN learns to tell samples from real text."""
 
 from collections.abc import Callable
+from typing import Any
 
 import tensorflow as tf
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
+from zoo.decoding.cell import Given, StepCell, Writer
 from zoo.decoding.loop import sample
 from zoo.decoding.rollouts import rollout_values
 from zoo.families.game import COMPACT_CNN, SMOKE_CNN, CNNSettings, Game, GameSettings
@@ -67,8 +69,15 @@ class AdversarialFamily(Game, LanguageFamily):
             batch["negatives"] if "negatives" in batch else self.draw_negatives(batch["ids"].shape[0], noise)
         )
 
-    def critic_loss(self, real: tf.Tensor, fake: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        loss, logs = super().critic_loss(real, fake, noise)
+    def reward(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
+        """Of finished samples, `[batch]`."""
+        return self.score(ids, **given)
+
+    def verdict_loss(self, real: Any, fake: Any, noise: Noise) -> tuple[tf.Tensor, Logs]:
+        return super().critic_loss(real, fake, noise)
+
+    def critic_loss(self, real: Any, fake: Any, noise: Noise) -> tuple[tf.Tensor, Logs]:
+        loss, logs = self.verdict_loss(real, fake, noise)
         # The code's two logits, w/2 and -w/2, hold half the squares of our one.
         panel = self.discriminator
         squares = tf.stack([sum(map(tf.nn.l2_loss, critic.head)) / 2 for critic in panel.critics])
@@ -80,27 +89,30 @@ class AdversarialFamily(Game, LanguageFamily):
             lambda: sample(self.generator, count, noise.fork("negatives"), temperature)
         )()
 
-    def draw_for_training(self, count: int, noise: Noise) -> tf.Tensor:
+    def draw_for_training(self, writer: Writer, count: int, noise: Noise) -> tf.Tensor:
         """The generator's own distribution, as the policy gradient assumes."""
-        return sample(self.generator, count, noise)
+        return sample(writer, count, noise)
 
-    def sample_and_value(self, count: int, noise: Noise, stride: int = 1) -> tuple[tf.Tensor, tf.Tensor]:
-        """Fresh samples, and the discriminator's rollout values of every `stride`-th prefix."""
+    def sample_and_value(
+        self,
+        count: int,
+        noise: Noise,
+        stride: int = 1,
+        given: Given | None = None,
+        cell: StepCell | None = None,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Fresh samples, and the mean `reward` of rollouts from every `stride`-th prefix."""
 
         def explore() -> tuple[tf.Tensor, tf.Tensor]:
-            ids = self.draw_for_training(count, noise.fork("samples"))
-            score, rollouts = self.discriminator.score, self.settings.rollouts
-            values = rollout_values(self.generator, ids, score, rollouts, noise.fork("rollouts"), stride)
+            writer, rollouts = (cell or self.generator).given(given or {}), self.settings.rollouts
+            ids = self.draw_for_training(writer, count, noise.fork("samples"))
+            values = rollout_values(writer, ids, self.reward, rollouts, noise.fork("rollouts"), stride, given)
             return ids, tf.stop_gradient(values)
 
         return compiled_per_replica(explore)()
 
     def phases(self, epoch_steps: int) -> list[Phase]:
-        return [
-            *super().phases(epoch_steps),
-            Phase("discriminator", self.settings.critic_pretraining, self.critic_turns(1), watched=False),
-            Phase("adversarial", self.settings.iterations, self.game_turns(), adversarial=True),
-        ]
+        return [*super().phases(epoch_steps), *self.game_phases(self.critic_turns(1), self.game_turns())]
 
     def critic_turns(self, rounds: int, step: Callable[[Batch], Logs] | None = None) -> list[Turn]:
         settings = self.settings

@@ -8,13 +8,14 @@ from typing import Any, ClassVar, Self
 import keras
 import tensorflow as tf
 
-from zoo.data.vocabulary import TextShape
-from zoo.decoding.cell import StepCell
+from zoo.data.vocabulary import CONDITIONS, TextShape
+from zoo.decoding.cell import Given
 from zoo.errors import ZooError, unknown
 from zoo.families.schedule import Batch, Logs, Phase
 from zoo.families.settings import Settings
 from zoo.families.updates import Learner
 from zoo.ops.compiling import replicas
+from zoo.ops.noise import Noise
 from zoo.ops.sequences import scored_mask
 
 Roles = dict[str, tuple[Sequence[keras.Variable], keras.optimizers.Optimizer]]
@@ -35,7 +36,7 @@ class Family(keras.Model):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     logged: ClassVar[Sequence[str]] = ("nll",)  # what `train_step` reports
     unfit: ClassVar[Mapping[str, str]] = {}  # inherited settings that must keep their default, and why
-    generator: StepCell
+    generator: Any
 
     def __init__(self, shape: TextShape, *, preset: str = "paper", seed: int = 0, **changes: Any) -> None:
         super().__init__()
@@ -73,11 +74,26 @@ class Family(keras.Model):
         """The paper's schedule, for a corpus of `epoch_steps` batches."""
         return []
 
-    def score(self, ids: tf.Tensor) -> tf.Tensor | None:
-        """The probability that each sequence is real, if the family has a network that says so."""
+    def conditions(self, batch: Batch, noise: Noise) -> Given:
+        """Those under which the generator should write the batch's own text."""
+        return {
+            name: batch[name] for name in CONDITIONS if name in self.generator.abilities and name in batch
+        }
+
+    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor | None:
+        """The verdict on each sequence, from 0 to 1, if the family has a network that gives one."""
         return None
 
     # What a family calls.
+
+    def require(self, *columns: str) -> None:
+        """Refuses data that has no "label" or no "source"."""
+        for column in columns:
+            if not {"label": self.shape.classes, "source": self.shape.source_length}[column]:
+                raise ZooError(
+                    f"{self.family_name} needs a {column} for each text here. Give a table with "
+                    f"--{column}-column, or a data set that has them, such as scenes."
+                )
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.settings, name) for name in names}
@@ -132,7 +148,7 @@ class Family(keras.Model):
         """The log-probability of each token, `[batch, time]`."""
         if "likelihood" not in self.generator.abilities:
             raise ZooError(f"{self.family_name} has no likelihood to validate on. Score its samples instead.")
-        return self.generator.log_probs(batch["ids"])
+        return self.generator.given(self.conditions(batch, Noise(self.seed))).log_probs(batch["ids"])
 
     def test_step(self, batch: Batch) -> Logs:
         return {"nll": self.means["nll"](-self(batch), tf.cast(scored_mask(batch["ids"]), tf.float32))}

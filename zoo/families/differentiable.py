@@ -39,9 +39,9 @@ class DifferentiableSettings(GameSettings):
 SMOKE_GAME = {"batch_size": 32, "samples": 200, "iterations": 4, "critic_steps": 2, "generator_steps": 1}
 
 
-def unpadded(tokens: tf.Tensor, label: tf.Tensor | tuple[()] = ()) -> Text:
+def unpadded(tokens: tf.Tensor) -> Text:
     """Text in which every position counts: the generator must learn to write the padding too."""
-    return Text(tokens, tf.ones(tokens.shape[:2], tf.bool), label)
+    return Text(tokens, tf.ones(tokens.shape[:2], tf.bool))
 
 
 class DifferentiableGame(Game):
@@ -112,18 +112,14 @@ class DifferentiableGame(Game):
         stage = min(settings.stage_iterations, max(1, settings.iterations // longest))
         return staircase(self.count("generator"), 1, longest, stage * settings.generator_steps)
 
-    def score(self, ids: tf.Tensor) -> tf.Tensor | None:
+    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor | None:
         """Most of these critics do not read bare ids as they were trained to."""
         return None
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         settings = self.settings
         critic = Turn(self.discriminator_step, settings.critic_steps)
-        return [
-            *super().phases(epoch_steps),
-            Phase("discriminator", settings.critic_pretraining, [critic], watched=False),
-            Phase("adversarial", settings.iterations, self.game_turns(critic), adversarial=True),
-        ]
+        return [*super().phases(epoch_steps), *self.game_phases([critic], self.game_turns(critic))]
 
     def game_turns(self, critic: Turn) -> list[Turn]:
         return [Turn(self.generator_step, self.settings.generator_steps), critic]

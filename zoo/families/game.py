@@ -1,5 +1,6 @@
 """A generator against a critic: the critic's side, and the stabilisers that any such game may use."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import pydantic
@@ -9,7 +10,7 @@ from pydantic.dataclasses import dataclass
 
 from zoo.data.vocabulary import TextShape
 from zoo.families.base import Family, Roles
-from zoo.families.schedule import Batch, Logs
+from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import Settings, Share, Sizes
 from zoo.families.updates import minimize
 from zoo.losses.adversarial import binary_cross_entropy
@@ -74,6 +75,14 @@ class Game(Family):
     def build_body(self) -> Body:
         raise NotImplementedError
 
+    def build_critic(self) -> Critic:
+        return Critic(self.build_body(), *self.pick("critic_dropout", "minibatch").values())
+
+    @property
+    def critic(self) -> Any:
+        """The only one, of a family that allows no more."""
+        return self.discriminator.critics[0]
+
     def generator_step(self, batch: Batch) -> Logs:
         raise NotImplementedError
 
@@ -118,15 +127,12 @@ class Game(Family):
         exemplars = self.real_text(tf.nest.map_structure(tf.convert_to_tensor, kept), noise)
         self.discriminator.grow(exemplars, due=tf.equal((noise.step + 1) % self.settings.critics_every, 0))
 
-    def score(self, ids: tf.Tensor) -> tf.Tensor | None:
+    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor | None:
         return self.discriminator.score(ids)
 
     def build_networks(self) -> None:
         super().build_networks()
-        options = self.pick("critic_dropout", "minibatch").values()
-        self.discriminator = Panel(
-            [Critic(self.build_body(), *options) for _ in range(self.settings.critics)]
-        )
+        self.discriminator = Panel([self.build_critic() for _ in range(self.settings.critics)])
         self.exemplars = self.state((EXEMPLARS, self.shape.max_length), "int32")
         self.exemplar_labels = self.state((EXEMPLARS,), "int32")
 
@@ -140,6 +146,12 @@ class Game(Family):
             ),
             **super().roles(epoch_steps),
         }
+
+    def game_phases(self, pretraining: Sequence[Turn], game: Sequence[Turn]) -> list[Phase]:
+        return [
+            Phase("discriminator", self.settings.critic_pretraining, pretraining, watched=False),
+            Phase("adversarial", self.settings.iterations, game, adversarial=True),
+        ]
 
     def critic_weights(self) -> list[Any]:
         return self.discriminator.trainable_weights

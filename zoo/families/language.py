@@ -1,5 +1,7 @@
 """Families whose generator is trained by maximum likelihood, at least at first."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -8,6 +10,7 @@ from zoo.families.base import Family, Roles
 from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import negative_log_likelihood
+from zoo.networks.conditioning import ConditionalGenerator
 from zoo.networks.lstm import LSTMGenerator
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import scored_mask
@@ -17,7 +20,16 @@ class LanguageFamily(Family):
     """Its settings include `LanguageSettings`."""
 
     def build_generator(self) -> StepCell:
-        return LSTMGenerator(**vars(self.shape), **self.pick("embedding", "hidden", "tied", "dropout"))
+        return LSTMGenerator(**vars(self.shape), **self.sizes())
+
+    def sizes(self) -> dict[str, Any]:
+        return self.pick("embedding", "hidden", "tied", "dropout")
+
+    def conditional(
+        self, core: str, label: bool = False, source: str = "", attention: bool = True
+    ) -> StepCell:
+        self.require(*["label"] * label, *["source"] * (source == "answer"))
+        return ConditionalGenerator(core, self.sizes(), label, source, attention, **vars(self.shape))
 
     def build_networks(self) -> None:
         self.generator = self.build_generator()
@@ -35,8 +47,8 @@ class LanguageFamily(Family):
         return minimize(lambda: self.mle_loss(batch, noise), learner)
 
     def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        ids = batch["ids"]
-        nll = negative_log_likelihood(self.generator.log_probs(ids, noise), scored_mask(ids))
+        ids, writer = batch["ids"], self.generator.given(self.conditions(batch, noise), noise)
+        nll = negative_log_likelihood(writer.log_probs(ids, noise), scored_mask(ids))
         return nll, {"nll": nll}
 
     def mle_optimizer(self, epoch_steps: int | None) -> keras.optimizers.Optimizer:
@@ -47,3 +59,21 @@ class LanguageFamily(Family):
                 rate / 25, max(1, steps - warmup), alpha=0.01, warmup_target=rate, warmup_steps=warmup
             )
         return self.adam(rate, weight_decay=self.settings.weight_decay)
+
+
+class Interleaving(LanguageFamily):
+    """A game in which maximum likelihood follows each adversarial update. It comes first among the bases."""
+
+    def interleaved_step(self, batch: Batch) -> Logs:
+        return self.mle_step(batch, "interleaved")
+
+    def train_step(self, batch: Batch) -> Logs:
+        return super().train_step(batch) | self.report(self.interleaved_step(batch))
+
+    def roles(self, epoch_steps: int | None) -> Roles:
+        own = (self.generator.trainable_weights, self.adam(self.settings.generator_rate))
+        return super().roles(epoch_steps) | {"interleaved": own}
+
+    def game_turns(self) -> list[Turn]:
+        own, *critics = super().game_turns()
+        return [*[Turn(own.step), Turn(self.interleaved_step)] * own.steps, *critics]

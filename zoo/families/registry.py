@@ -10,10 +10,19 @@ class Entry(NamedTuple):
     group: str
     path: str  # module:class, below zoo.families
     summary: str
+    takes: str = ""  # the conditions that its models can take
+    columns: str = ""  # those that it can read from a table
+    unlabelled: bool = False  # it learns from rows with an empty label too
 
 
 FAMILIES = {
-    "mle": Entry("baseline", "mle:MLE", "LSTM language model, trained by maximum likelihood"),
+    "mle": Entry(
+        "baseline",
+        "mle:MLE",
+        "LSTM language model, trained by maximum likelihood",
+        "label source",
+        "label source",
+    ),
     "gsgan": Entry(
         "relaxed", "relaxed.gsgan:GSGAN", "Gumbel-softmax samples between two LSTMs (Kusner et al. 2016)"
     ),
@@ -46,7 +55,13 @@ FAMILIES = {
         "direct.altgan:AltGAN",
         "Recurrent WGAN-GP with a curriculum and teacher helping (Press et al. 2017)",
     ),
-    "agnl": Entry("direct", "direct.agnl:AGNL", "Word-level WGAN, with attributes (Rajeswar et al. 2017)"),
+    "agnl": Entry(
+        "direct",
+        "direct.agnl:AGNL",
+        "Word-level WGAN, with attributes (Rajeswar et al. 2017)",
+        "label",
+        "label",
+    ),
     "sobolev-gan": Entry(
         "direct",
         "direct.sobolev_gan:SobolevGAN",
@@ -67,6 +82,75 @@ FAMILIES = {
         "policy.leakgan:LeakGAN",
         "A Manager and a Worker read the discriminator's features (Guo et al. 2018)",
     ),
+    "sentigan": Entry(
+        "conditional",
+        "conditional.sentigan:SentiGAN",
+        "A generator for each class, under a penalty (Wang and Wan 2018)",
+        takes="label",
+        columns="label",
+    ),
+    "c-sentigan": Entry(
+        "conditional",
+        "conditional.sentigan:CSentiGAN",
+        "SentiGAN that answers a source (Wang and Wan 2019)",
+        takes="label source",
+        columns="label source",
+    ),
+    "csgan": Entry(
+        "conditional",
+        "conditional.csgan:CSGAN",
+        "Rewards from a discriminator and a classifier (Li et al. 2018)",
+        takes="label",
+        columns="label",
+    ),
+    "ctgan": Entry(
+        "conditional",
+        "conditional.ctgan:CTGAN",
+        "A labelled SeqGAN, with keyword replacement (Chen et al. 2020)",
+        takes="label keywords",
+        columns="label",
+    ),
+    "catgan": Entry(
+        "conditional",
+        "conditional.catgan:CatGAN",
+        "Relativistic losses by class, and evolution (Liu et al. 2020)",
+        takes="label",
+        columns="label",
+    ),
+    "fagan": Entry(
+        "conditional",
+        "conditional.fagan:FAGAN",
+        "Writing from a class and a sentence's features (Li et al. 2023)",
+        takes="label source",
+        columns="label",
+    ),
+    "maskgan": Entry(
+        "conditional",
+        "conditional.maskgan:MaskGAN",
+        "Filling in blanks, with a critic for each token (Fedus et al. 2018)",
+        takes="source",
+    ),
+    "bfgan": Entry(
+        "conditional",
+        "conditional.bfgan:BFGAN",
+        "Writing backward and forward from keywords (Liu et al. 2019)",
+        takes="keywords",
+    ),
+    "cdgan": Entry(
+        "conditional",
+        "conditional.cdgan:CDGAN",
+        "Changing a sentence's sentiment, across domains (Zhang et al. 2019)",
+        takes="label source",
+        columns="label",
+        unlabelled=True,
+    ),
+    "dialogue-gan": Entry(
+        "conditional",
+        "conditional.dialogue_gan:DialogueGAN",
+        "Replies, with a reward for every step (Li et al. 2017)",
+        takes="source",
+        columns="source",
+    ),
 }
 
 # Stored models name their generator by these keys, so a key never changes.
@@ -77,6 +161,11 @@ GENERATORS = {
     "coded-lstm": "zoo.networks.recurrent:CodedLSTM",
     "residual": "zoo.networks.residual:ResidualGenerator",
     "leakgan": "zoo.families.policy.leakgan:LeakGenerator",
+    "conditional": "zoo.networks.conditioning:ConditionalGenerator",
+    "mixture": "zoo.networks.mixture:Mixture",
+    "infiller": "zoo.networks.infilling:Infiller",
+    "customizer": "zoo.families.conditional.ctgan:Customizer",
+    "two-way": "zoo.families.conditional.bfgan:TwoWay",
 }
 
 
@@ -84,6 +173,10 @@ def family_entry(name: str) -> Entry:
     if name not in FAMILIES:
         raise unknown("family", name, FAMILIES)
     return FAMILIES[name]
+
+
+def families_that_take(condition: str, what: str = "takes") -> str:
+    return ", ".join(name for name, entry in FAMILIES.items() if condition in getattr(entry, what).split())
 
 
 def get_family(name: str) -> Any:

@@ -31,6 +31,23 @@ def wasserstein(real: tf.Tensor, fake: tf.Tensor) -> tf.Tensor:
     return tf.reduce_mean(fake - real)
 
 
+def class_means(values: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    """`[classes]` from `values` `[batch, views]` and one-hot `classes`; 0 for a class with no row."""
+    sums = tf.linalg.matvec(classes, tf.reduce_mean(values, axis=1), transpose_a=True)
+    return sums / tf.maximum(tf.reduce_sum(classes, axis=0), 1.0)
+
+
+def centred_by_class(logits: tf.Tensor, others: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    """Each logit less the mean of the `others` of its row's class."""
+    return logits - tf.linalg.matvec(classes, class_means(others, classes))[:, None]
+
+
+def relativistic_average(real: tf.Tensor, fake: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    """`softplus(mean fake - real) + softplus(fake - mean real)`: a mean within each class, summed."""
+    lead, lag = centred_by_class(real, fake, classes), centred_by_class(fake, real, classes)
+    return tf.reduce_sum(class_means(tf.nn.softplus(-lead) + tf.nn.softplus(lag), classes))
+
+
 class Losses(NamedTuple):
     critic: Loss
     generator: Loss  # the compiler drops the real logits of those that do not read them

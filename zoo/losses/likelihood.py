@@ -14,6 +14,11 @@ def negative_log_likelihood(log_probs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     return -masked_mean(log_probs, mask)
 
 
+def cross_entropy(logits: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    """`-mean log softmax(logits)_class`, over the rows of one-hot `classes` that have one."""
+    return -tf.reduce_sum(classes * tf.nn.log_softmax(logits)) / tf.maximum(tf.reduce_sum(classes), 1.0)
+
+
 def kl_divergence(logits: tf.Tensor, other_logits: tf.Tensor) -> tf.Tensor:
     """`KL(softmax(logits) || softmax(other_logits))` over the last axis."""
     own, other = tf.nn.log_softmax(logits), tf.nn.log_softmax(other_logits)

@@ -29,6 +29,13 @@ def value_gains(values: tf.Tensor) -> tf.Tensor:
     return values - tf.concat([mean_of_others(first, tf.ones_like(first, tf.bool)), values[:, :-1]], axis=1)
 
 
+def discounted_returns(rewards: tf.Tensor, discount: float) -> tf.Tensor:
+    """`R_t = sum_(s>=t) discount^(s-t) r_s`, for `[batch, time]`."""
+    time = tf.range(rewards.shape[1], dtype=tf.float32)
+    ahead = time[:, None] - time
+    return rewards @ tf.where(ahead >= 0, discount ** tf.abs(ahead), 0.0)
+
+
 def rank_rescale(values: tf.Tensor, slope: float) -> tf.Tensor:
     """`sigmoid(slope * (0.5 - rank / batch))` within each column of `[batch, n]` (Guo et al. 2018).
 

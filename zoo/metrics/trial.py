@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from zoo.data.corpus import Corpus, Judge
@@ -25,17 +25,35 @@ class Reference:
     training: Sentences = ()
     judge: Judge | None = None
     training_labels: Sequence[str] = ()
+    held_out_labels: Sequence[str] = ()
+    held_out_sources: Sentences = ()
+    memos: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)  # of the training text
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         """Validation lines count as training text only where a test split takes their place."""
         name = f"{corpus.name} ({'test' if corpus.test else 'validation'})"
         seen = [corpus.train, corpus.validation] if corpus.test else [corpus.train]
-        training = [sample for split in seen for sample in split.samples]
+        tokenizer, held_out = corpus.tokenizer, corpus.held_out
+
+        def whole(lines: Sentences) -> Sentences:
+            return (
+                [tokenizer.whole.split(tokenizer.join(line)) for line in lines] if tokenizer.pieces else lines
+            )
+
+        training = whole([sample for split in seen for sample in split.samples])
         labels = [label for split in seen for label in split.labels]
-        return cls(
-            corpus.tokenizer, name, corpus.held_out.samples, corpus.name, training, corpus.judge, labels
+        real = cls(
+            tokenizer.whole, name, whole(held_out.samples), corpus.name, training, corpus.judge, labels
         )
+        return replace(real, held_out_labels=held_out.labels, held_out_sources=whole(held_out.sources))
+
+    def every_other(self, first: int) -> Self:
+        """With half of the held-out rows, unless there is only one."""
+        parts = {name: getattr(self, name) for name in ("held_out", "held_out_labels", "held_out_sources")}
+        half = replace(self, **{name: rows[first::2] or rows for name, rows in parts.items()})
+        half.memos.update(self.memos)
+        return half
 
     @property
     def lower_case(self) -> bool:

@@ -1,17 +1,15 @@
 """`TextGenerator`: a finished model, with text in and text out."""
 
-import difflib
 import os
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zoo.data.vocabulary import FREE
-from zoo.errors import ZooError, unknown
+from zoo.errors import ZooError
 from zoo.export.header import Header
+from zoo.models.conditions import Texts, encode_request
 
 if TYPE_CHECKING:
     from zoo.data.corpus import Corpus
@@ -62,81 +60,42 @@ class TextGenerator:
         temperature: float | None = None,
         top_k: int | None = None,
         top_p: float | None = None,
-        prompt: str | Sequence[str] = "",
-        label: str | None = None,
+        prompt: Texts = "",
+        label: Texts | None = None,
+        source: Texts | None = None,
+        keywords: Texts | None = None,
     ) -> Iterator[str]:
         """`n` samples, one by one, in flat memory.
 
         They are fresh at each call unless a `seed` is given. `temperature` defaults to the model's
         own, and 0 is greedy. `top_k` keeps the k likeliest tokens, and `top_p` the fewest that hold
-        that share of the probability. `prompt` starts every sample, or is a list with one for each.
-        A model that takes a `label` draws one for each sample if none is given.
+        that share of the probability. `prompt` starts a sample. It and the conditions are one text for all
+        samples, or a list with one for each. A model draws a `label` if it takes one and none is given.
         """
         temperature = self.header.temperature if temperature is None else temperature
         _require(_is_whole(n) and n >= 0, "The number of samples must be a whole number, 0 or more", n)
-        _require(
-            seed is None or (_is_whole(seed) and seed >= 0),
-            "The seed must be a whole number, 0 or more",
-            seed,
-        )
-        _require(0 <= temperature <= 100, "The temperature must be from 0 (greedy) to 100", temperature)
+        check_sampling(seed, temperature)
         _require(
             top_k is None or (_is_whole(top_k) and top_k >= 1),
             "top-k must be a whole number, 1 or more",
             top_k,
         )
         _require(top_p is None or 0 < top_p <= 1, "top-p must be above 0 and at most 1", top_p)
-        _require(
-            isinstance(prompt, str) or len(prompt) == n,
-            f"A list of prompts must have {n} entries",
-            len(prompt),
-        )
-        prompts = self._encode_prompts([prompt] if isinstance(prompt, str) else prompt)
-        prompts = np.broadcast_to(prompts, (n, self.header.shape.max_length))
+        asked = encode_request(self.header, n, prompt=prompt, label=label, source=source, keywords=keywords)
         controls = (temperature, min(top_k or 0, self.header.shape.vocabulary_size), top_p or 1.0)
-        return self._write(np.random.default_rng(seed), prompts, controls, self._encode_label(label))
+        return self.write(seed, controls, **asked)
 
-    def _write(
-        self,
-        rng: np.random.Generator,
-        prompts: np.ndarray,
-        controls: tuple[float, int, float],
-        label: float | None,
+    def write(
+        self, seed: int | None, controls: tuple[float, int, float], prompt: np.ndarray, **given: np.ndarray
     ) -> Iterator[str]:
-        for first in range(0, len(prompts), _BLOCK):
-            block = np.ascontiguousarray(prompts[first : first + _BLOCK])
+        """`stream`, from ids."""
+        rng = np.random.default_rng(seed)
+        for first in range(0, len(prompt), _BLOCK):
+            block = np.ascontiguousarray(prompt[first : first + _BLOCK])
             noise = rng.random((len(block), self.header.noise_size), np.float32)
-            if label is not None:
-                noise[:, -1] = label
-            ids = self.sampler.sample(noise, block, *controls)
+            own = {name: np.ascontiguousarray(rows[first : first + _BLOCK]) for name, rows in given.items()}
+            ids = self.sampler.sample(noise, block, *controls, **own)
             yield from map(self.header.tokenizer.join, self.header.vocabulary.decode(ids))
-
-    def _encode_label(self, label: str | None) -> float | None:
-        """The value of the last uniform number that chooses it."""
-        if label is None:
-            return None
-        if "label" not in self.header.abilities:
-            raise ZooError(
-                "This model takes no label. Train agnl with --set attributes=true for one that does."
-            )
-        if label not in self.header.labels:
-            raise unknown("label", label, self.header.labels)
-        return (self.header.labels.index(label) + 0.5) / len(self.header.labels)
-
-    def _encode_prompts(self, prompts: Sequence[str]) -> np.ndarray:
-        if any(prompts) and "prompt" not in self.header.abilities:
-            raise ZooError(
-                "This model takes no prompt: what it writes does not depend on its earlier tokens."
-            )
-        vocabulary, limit = self.header.vocabulary, self.header.shape.max_length
-        tokenized = [self.header.tokenizer.split(unicodedata.normalize("NFC", prompt)) for prompt in prompts]
-        for tokens in tokenized:
-            _require(len(tokens) <= limit, f"A prompt may have at most {limit} tokens", len(tokens))
-            if stranger := next((token for token in tokens if token not in vocabulary), None):
-                near = difflib.get_close_matches(stranger.lower(), vocabulary.tokens)
-                hint = f" The nearest are {', '.join(map(repr, near))}." if near else ""
-                raise ZooError(f"The prompt has {stranger!r}, which is not in the model's vocabulary.{hint}")
-        return vocabulary.encode(tokenized, limit, FREE)
 
     def save(self, path: str | os.PathLike[str], *, int8: bool = False) -> None:
         """Writes one file that `zoo.load` opens. `int8` trades a little precision for a quarter the size."""
@@ -170,6 +129,13 @@ class TextGenerator:
                 f"An ONNX file cannot be {purpose}. Use the run folder or model that it came from."
             )
         return self.sampler
+
+
+def check_sampling(seed: int | None, temperature: float) -> None:
+    _require(
+        seed is None or (_is_whole(seed) and seed >= 0), "The seed must be a whole number, 0 or more", seed
+    )
+    _require(0 <= temperature <= 100, "The temperature must be from 0 (greedy) to 100", temperature)
 
 
 def _is_whole(value: object) -> bool:

@@ -3,13 +3,15 @@
 import dataclasses
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from zoo.data.vocabulary import END, UNKNOWN
+from zoo.data.vocabulary import END, FREE, UNKNOWN
 from zoo.errors import ZooError
 from zoo.metrics.alarms import alarms
 from zoo.metrics.bleu import self_bleu
+from zoo.metrics.classifier import CLASSIFIER_METRICS
 from zoo.metrics.ngrams import Sentences, index_ngrams, some
 from zoo.metrics.text import TEXT_METRICS
 from zoo.metrics.trial import (
@@ -25,6 +27,7 @@ from zoo.metrics.trial import (
     run_metrics,
 )
 from zoo.models.generator import TextGenerator
+from zoo.models.requests import own_conditions, request
 
 _SEARCH_SEED = 1  # not the seed that is scored
 _SEARCH_RANGE = (0.3, 2.0)
@@ -41,16 +44,30 @@ def likelihood_scores(log_probs: np.ndarray, scored: np.ndarray) -> dict[str, fl
 
 def _held_out(trial: Trial) -> dict[str, float]:
     model, lines = trial.model, trial.reference.held_out
-    ids, scored, live = _encode(model, lines)
-    scores = likelihood_scores(model.sampler.log_probs(ids), scored)
-    if trial.temperature not in (0, 1) and model.cell is not None:
-        cooled = model.sampler.log_probs(ids, trial.temperature)
+    (ids, scored, live), given = _encode(model, lines), _own(model, trial.reference)
+    scores = likelihood_scores(model.sampler.log_probs(ids, **given), scored)
+    if trial.temperature not in (0, 1) and model.cell is not None and "prompt" in model.header.abilities:
+        cooled = model.sampler.log_probs(ids, trial.temperature, **given)
         scores["nll_at_temperature"] = likelihood_scores(cooled, scored)["nll"]
     trial.protocol["unscored_tokens"] = unscored = 1 - int(scored.sum()) / int(live.sum())
     trial.protocol["cut_references"] = sum(len(tokens) > ids.shape[1] for tokens in lines)
     if unscored > 0.2:
         trial.warn(f"{unscored:.0%} of the references' tokens are new to the model, and nll leaves them out.")
     return scores
+
+
+def _own(model: TextGenerator, reference: Reference) -> dict[str, Any]:
+    conditions = own_conditions(model.header, reference)
+    assert conditions is not None
+    return conditions.given(model.header)
+
+
+def _filled(trial: Trial) -> dict[str, float]:
+    ids, scored, _ = _encode(trial.model, some(trial.reference.held_out, _PADDED_LINES))
+    blanks = scored & (ids != END) & (np.random.default_rng(0).random(ids.shape) < 0.5)
+    noise, source = np.zeros(ids.shape, np.float32), np.where(blanks, FREE, ids)
+    written = trial.model.sampler.sample(noise, np.full_like(ids, FREE), 0.0, 0, 1.0, source=source)
+    return {"filled": float(np.sum(blanks & (written == ids)) / max(blanks.sum(), 1))}
 
 
 def _padded(trial: Trial, lines: Sentences, *temperature: float) -> float:
@@ -73,6 +90,17 @@ _LIKELIHOOD = [
         "a likelihood, and this model has none: it writes from a latent code. Try lm_score",
     ),
 ]
+_OWN_CONDITIONS = Need(
+    lambda trial: not trial.model or own_conditions(trial.model.header, trial.reference),
+    "the labels of the references: give a table, with --label-column",
+)
+_FORCED = Need(
+    lambda trial: not trial.model or trial.model.cell is not None or "prompt" in trial.model.header.abilities,
+    "the model itself, since this ONNX file cannot be given a text to score",
+)
+_PLAIN = Need(
+    lambda trial: not (trial.model and trial.model.header.conditions), "a model that takes no condition"
+)
 _TEMPERED = Need(
     lambda trial: trial.temperature == 1 or (trial.temperature > 0 and trial.model.cell is not None),
     "a temperature above 0, and of 1 for an ONNX file",
@@ -82,20 +110,34 @@ MODEL_METRICS = {
     "nll": Metric(
         _held_out,
         "nats per held-out token: the end counts; padding and unknown tokens do not",
-        [*_LIKELIHOOD, REFERENCES],
+        [*_LIKELIHOOD, REFERENCES, _OWN_CONDITIONS, _FORCED],
         "likelihood",
+        default=True,
+    ),
+    **CLASSIFIER_METRICS,
+    "filled": Metric(
+        _filled,
+        "share of blanks that get the held-out word back, greedily, when each word is blank with chance 1/2",
+        [
+            Need(
+                lambda trial: trial.model and "blanks" in trial.model.header.abilities,
+                "a model that fills blanks",
+            ),
+            REFERENCES,
+        ],
+        "task",
         default=True,
     ),
     "nll_gen": Metric(
         lambda trial: {"nll_gen": _padded(trial, trial.reference.training)},
         f"the papers' form: nats per padded position of at most {_PADDED_LINES:,} training lines",
-        [*_LIKELIHOOD, TRAINING],
+        [*_LIKELIHOOD, TRAINING, _PLAIN],
         "likelihood",
     ),
     "nll_div": Metric(
         _entropy,
         f"nats per padded position of at most {_PADDED_LINES:,} own samples, at their temperature",
-        [*_LIKELIHOOD, _TEMPERED],
+        [*_LIKELIHOOD, _TEMPERED, _PLAIN],
         "likelihood",
     ),
 }
@@ -113,38 +155,42 @@ def score_model(
 ) -> Scores:
     """Quality and diversity from one draw at one temperature. The samples are left in `trial`."""
     trial.model, trial.temperature = model, model.header.temperature if temperature is None else temperature
+    asked, trial.reference = request(model.header, trial.reference, samples)
+    trial.labels, trial.sources = asked.labels, list(map(trial.reference.tokenizer.join, asked.sources))
     chosen = choose_metrics(table, metrics, trial, samples)
-    trial.texts = model.generate(samples, temperature=trial.temperature, seed=seed)
+    trial.texts = asked.write(model, trial.temperature, seed)
     trial.protocol |= {"temperature": trial.temperature, "seed": seed}
     for alarm in alarms(trial):
         trial.warn(alarm)
     return run_metrics(chosen, trial)
 
 
-def held_out_nll(model: TextGenerator, sentences: Sentences) -> float:
-    ids, scored, _ = _encode(model, sentences)
-    return likelihood_scores(model.sampler.log_probs(ids), scored)["nll"]
+def held_out_nll(model: TextGenerator, reference: Reference) -> float:
+    ids, scored, _ = _encode(model, reference.held_out)
+    return likelihood_scores(model.sampler.log_probs(ids, **_own(model, reference)), scored)["nll"]
 
 
 def _encode(model: TextGenerator, sentences: Sentences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Ids, the tokens among them that the model could write, and all that are not padding."""
     shape = model.header.shape
-    ids = model.header.vocabulary.encode(sentences, shape.max_length)
+    ids = model.header.vocabulary.encode(
+        list(map(model.header.tokenizer.subdivide, sentences)), shape.max_length
+    )
     positions = np.arange(shape.max_length)
     live = positions <= np.sum(ids != END, axis=1, keepdims=True)
     return ids, live & (ids != UNKNOWN) & ((ids != END) | (positions >= shape.min_length)), live
 
 
-def at_self_bleu(model: TextGenerator, target: float, samples: int) -> TextGenerator:
+def at_self_bleu(model: TextGenerator, target: float, samples: int, reference: Reference) -> TextGenerator:
     """The model with the default temperature, to three places, at which its Self-BLEU-5 is `target`.
 
-    Self-BLEU needs no references, so no held-out text takes part in the choice. It falls almost
+    Self-BLEU needs no references, and `reference` gives only the conditions. It falls almost
     linearly as the temperature rises, which suits the secant method.
     """
-    reference = Reference(model.header.tokenizer)
+    asked, _ = request(model.header, reference, samples)
 
     def miss(temperature: float) -> float:
-        texts = model.generate(samples, temperature=temperature, seed=_SEARCH_SEED)
+        texts = asked.write(model, temperature, _SEARCH_SEED)
         return self_bleu(*index_ngrams(reference.split(texts)))[5] - target
 
     misses = {temperature: miss(temperature) for temperature in (1.0, 0.9)}

@@ -1,11 +1,11 @@
 """A critic: a body that turns text into features, and a head that turns those into a logit."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import keras
 import tensorflow as tf
 
-from zoo.networks.layers import embed, normal
+from zoo.networks.layers import Dense, embed, normal
 from zoo.ops.derivatives import differentiate
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.sequences import live_mask
@@ -19,6 +19,7 @@ class Text(NamedTuple):
     tokens: tf.Tensor  # ids [batch, time], distributions [batch, time, vocabulary], or their embeddings
     live: tf.Tensor  # [batch, time]: the positions that count, from the first on
     label: tf.Tensor | tuple[()] = ()  # one-hot [batch, classes], for a conditional critic
+    source: Any = ()  # ids [batch, any]
 
     @classmethod
     def of(cls, text: "tf.Tensor | Text") -> "Text":
@@ -97,6 +98,30 @@ class Critic(keras.layers.Layer):
         )
         gram = tf.matmul(self.body.embedding, self.body.embedding, transpose_a=True)
         return tf.maximum(tf.reduce_sum(tf.tensordot(slopes, gram, 1) * slopes, axis=[1, 2]), 0.0)
+
+
+class Classifier(Critic):
+    """A critic with a second head, which names a text's class from the same features."""
+
+    def __init__(self, body: Body, dropout: float, classes: int) -> None:
+        super().__init__(body, dropout)
+        self.classes = Dense(body.size, classes, gain=0.01)
+
+    def judge(
+        self, text: tf.Tensor | Text, noise: Noise | None = None, blur: tf.Tensor | None = None
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Logits: `[batch, views]` of being real, and `[batch, classes]`, a mean over the views."""
+        features = self.features(self.embed(text), noise, blur)
+        each = self.classes.apply(dropout(features, self.dropout, noise, "features"))
+        by_view = tf.reshape(each, [-1, self.body.views, each.shape[1]])
+        return self.verdict(features, noise), tf.reduce_mean(by_view, axis=1)
+
+    def class_or_fake(
+        self, text: tf.Tensor | Text, noise: Noise | None = None, blur: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """The log of a softmax `[batch, classes + 1]`, whose last class is generated text and has logit 0."""
+        real, classes = self.judge(text, noise, blur)
+        return tf.nn.log_softmax(tf.pad(classes + real, [[0, 0], [0, 1]]))
 
 
 def minibatch_closeness(rows: tf.Tensor) -> tf.Tensor:

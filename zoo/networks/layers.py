@@ -9,9 +9,10 @@ import tensorflow as tf
 from zoo.data.vocabulary import END, UNKNOWN, TextShape
 from zoo.decoding.choice import pick
 from zoo.ops.packing import map_live
-from zoo.ops.sequences import scan, scored_mask
+from zoo.ops.sequences import rows_of, scan, scored_mask
 
 NEVER = -1e9  # a logit that is never chosen; -inf would give NaN in ONNX Runtime
+BARRED = -1  # as a position, it keeps a generator from ending there
 
 
 def normal(stddev: float = 0.1) -> Any:
@@ -102,8 +103,11 @@ class Recurrent(keras.layers.Layer):
             state = self.recur(state, gates, recurrent_kernel)
             return state, state[0]
 
-        gates = map_live(affine, [inputs], live, [self.kernel, self.bias])
-        return scan(step, first or self.zero_state(inputs.shape[0]), gates, live)
+        if inputs.shape[0] is None:  # in an export
+            gates = _product(inputs, self.kernel) + self.bias
+        else:
+            gates = map_live(affine, [inputs], live, [self.kernel, self.bias])
+        return scan(step, first or self.zero_state(rows_of(inputs)), gates, live)
 
 
 class LSTM(Recurrent):
@@ -176,8 +180,13 @@ class Words(keras.layers.Layer):
         rows = tf.reshape(tf.range(flat.shape[0]), live.shape)
         return map_live(of_rows, [outputs, rows % live.shape[1], rows], live, self._output_weights())
 
-    def log_probs(self, outputs: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
-        """Of `ids` `[batch, time]` given `outputs` `[batch, time, width]`, projecting no padding."""
+    def log_probs(
+        self, outputs: tf.Tensor, ids: tf.Tensor, may_end: Any = True, wanted: Any = True
+    ) -> tf.Tensor:
+        """Of `ids` `[batch, time]` given `outputs` `[batch, time, width]`, projecting no padding.
+
+        END is barred where `may_end` is false, and only the `wanted` tokens are scored.
+        """
 
         def of_rows(
             outputs: tf.Tensor, position: tf.Tensor, ids: tf.Tensor, *weights: tf.Tensor
@@ -195,9 +204,9 @@ class Words(keras.layers.Layer):
                 logits * tf.stop_gradient(tf.one_hot(ids, logits.shape[1]) - softmax), axis=1
             )
 
-        positions = tf.broadcast_to(tf.range(ids.shape[1]), ids.shape)
+        positions = tf.broadcast_to(tf.where(may_end, tf.range(ids.shape[1]), BARRED), ids.shape)
         return map_live(
-            of_rows, [outputs, positions, ids], scored_mask(ids), self._output_weights(), slope=slope
+            of_rows, [outputs, positions, ids], scored_mask(ids) & wanted, self._output_weights(), slope=slope
         )
 
     def _output_weights(self) -> list[tf.Tensor]:

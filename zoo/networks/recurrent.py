@@ -126,5 +126,9 @@ class RecurrentBody(Body):
     def read(self, embedded: Text) -> tf.Tensor:
         live = embedded.live
         states = self.rnn.unroll(at_every_position(embedded.tokens, embedded.label), live)
-        last = tf.one_hot(tf.reduce_sum(tf.cast(live, tf.int32), axis=1) - 1, live.shape[1])
-        return tf.reduce_sum(states * last[..., None], axis=1)
+        return last_live(states, live)
+
+
+def last_live(states: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
+    last = tf.one_hot(tf.reduce_sum(tf.cast(live, tf.int32), axis=1) - 1, live.shape[1])
+    return tf.reduce_sum(states * last[..., None], axis=1)

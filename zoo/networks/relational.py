@@ -9,12 +9,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from zoo.data.vocabulary import END
 from zoo.decoding.cell import LanguageModel
 from zoo.networks.layers import Dense, LayerNorm, Words, affine, normal
-from zoo.ops.noise import Noise, dropout
 from zoo.ops.packing import map_live
-from zoo.ops.sequences import live_mask, scan, shift_right
+from zoo.ops.sequences import scan
 from zoo.ops.weights import reading
 
 
@@ -66,28 +64,14 @@ class RelationalGenerator(LanguageModel):
         admit, keep = tf.split(gates + tf.tanh(memory) @ self.memory_gates, 2, axis=1)
         return tf.sigmoid(admit) * tf.tanh(new) + tf.sigmoid(keep + 1) * memory
 
-    def _blank(self, batch_size: int | tf.Tensor) -> tf.Tensor:
+    def blank(self, batch_size: int | tf.Tensor) -> tf.Tensor:
         return tf.one_hot(tf.zeros([batch_size], tf.int32), self.hidden)
 
-    def initial_state(self, batch_size: int | tf.Tensor) -> tf.Tensor:
-        start = tf.fill([batch_size], END)
-        return self.advance(self._blank(batch_size), start, start)
-
-    def logits(self, state: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
-        return self.words.logits(state, position)
-
-    def advance(self, state: tf.Tensor, token: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
-        return self.stepper()(state, token, position)
-
-    def stepper(self) -> Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]:
+    def reader(self) -> Callable[[tf.Tensor, tf.Tensor], tf.Tensor]:
         kernel, bias = self._token_map()
-        return lambda memory, token, _: self._update(memory, affine(self.words.embed(token), kernel, bias))
+        return lambda memory, inputs: self._update(memory, affine(inputs, kernel, bias))
 
-    def outputs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
-        live, inputs = (
-            live_mask(ids),
-            dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs"),
-        )
+    def unroll(self, inputs: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
         tokens = map_live(affine, [inputs], live, self._token_map())
 
         def step(memory: tf.Tensor, token: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -95,5 +79,4 @@ class RelationalGenerator(LanguageModel):
             return memory, memory
 
         with reading(self.weights):
-            memories = scan(step, self._blank(ids.shape[0]), tokens, live)
-        return dropout(memories, self.dropout, noise, "outputs")
+            return scan(step, self.blank(inputs.shape[0]), tokens, live)

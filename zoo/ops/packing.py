@@ -11,7 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from zoo.ops.sequences import where_rows
+from zoo.ops.sequences import rows_of, where_rows
 
 CHUNK = 288
 
@@ -30,7 +30,7 @@ def twice_differentiable() -> Iterator[None]:
 
 def pack(live: tf.Tensor, size: int) -> tuple[tf.Tensor, tf.Tensor]:
     """The indices of the true entries of `live` `[n]`, padded to `size` with `n`, and their count."""
-    rows = live.shape[0]
+    rows = rows_of(live)
     ranks = tf.cumsum(tf.cast(live, tf.int32))
     slots = tf.where(live, ranks - 1, size)
     order = tf.tensor_scatter_nd_update(tf.fill([size + 1], rows), slots[:, None], tf.range(rows))

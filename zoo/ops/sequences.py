@@ -22,6 +22,24 @@ def scored_mask(ids: tf.Tensor) -> tf.Tensor:
     return live_mask(ids) & tf.not_equal(ids, UNKNOWN)
 
 
+def lengths_of(ids: tf.Tensor) -> tf.Tensor:
+    """`[batch]`: the tokens before each row's first END."""
+    return tf.reduce_sum(tf.cast(live_mask(ids) & tf.not_equal(ids, END), tf.int32), axis=1)
+
+
+def rows_of(values: tf.Tensor) -> int | tf.Tensor:
+    """The size of the batch. In an export it is a tensor."""
+    return values.shape[0] or tf.shape(values)[0]
+
+
+def reverse(values: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+    """The first `lengths` `[batch]` entries of each row of `[batch, time, ...]` backwards, then the rest."""
+    time = tf.range(values.shape[1])
+    places = tf.where(time < lengths[:, None], lengths[:, None] - 1 - time, time)
+    flat = tf.reshape(values, [-1, *values.shape[2:]])
+    return tf.gather(flat, places + values.shape[1] * tf.range(rows_of(values))[:, None])
+
+
 def shift_right(values: tf.Tensor, steps: int = 1) -> tf.Tensor:
     """Delays `[batch, time, ...]` along time, filling with zeros (END, for ids)."""
     padding = [[0, 0], [steps, 0]] + [[0, 0]] * (values.shape.rank - 2)
@@ -49,6 +67,8 @@ def scan(
     """
     length = inputs.shape[1]
     steps = tf.reduce_sum(tf.cast(tf.reduce_any(live, axis=0), tf.int32))
+    if inputs.shape[0] is None:  # in ONNX, a loop that stops early returns fewer outputs
+        steps = length
     columns = tf.TensorArray(inputs.dtype, length).unstack(_swap_batch_and_time(inputs))
     _, example = step(state, inputs[:, 0], tf.constant(0))  # for its shapes; the compiler drops the work
 
@@ -66,7 +86,11 @@ def scan(
         lambda time, *_: time < steps, body, (tf.constant(0), state, outputs), maximum_iterations=length
     )
     return tf.nest.map_structure(
-        lambda array, x: _swap_batch_and_time(tf.reshape(array.stack(), [slots, *x.shape])), outputs, example
+        lambda array, x: _swap_batch_and_time(
+            tf.reshape(array.stack(), [slots, x.shape[0] or -1, *x.shape[1:]])
+        ),
+        outputs,
+        example,
     )
 
 

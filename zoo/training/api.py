@@ -6,13 +6,14 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from zoo.data.corpus import Corpus
 from zoo.data.datasets import load_corpus
 from zoo.errors import ZooError
-from zoo.families.registry import family_entry, get_family
+from zoo.families.registry import families_that_take, family_entry, get_family
 from zoo.files import PathLike, write_json
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load
@@ -36,7 +37,7 @@ class Run:
 
 def train(
     family: str,
-    data: PathLike | Corpus = "scenes",
+    data: Any = "scenes",
     *,
     preset: str = "compact",
     out: PathLike | None = None,
@@ -46,24 +47,41 @@ def train(
     tokenizer: str | None = None,
     encoding: str = "utf-8",
     max_length: int | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    source_column: str | None = None,
     verbose: bool = True,
 ) -> Run:
-    """Trains, scores and exports a `family` on a named data set, a text file or a `Corpus`.
+    """Trains, scores and exports a `family` on a `Corpus`, or on anything that `load_corpus` reads.
 
     `settings` change the preset's. `init` is a model to start from; a GAN then skips its pretraining
     by maximum likelihood. Calling again with the same `out` and arguments resumes the run.
     """
-    began, adversarial = time.monotonic(), family_entry(family).group != "baseline"
+    began, entry = time.monotonic(), family_entry(family)
     check_preset(preset)
     if not 0 <= seed < 2**32:
         raise ZooError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+    columns = [name for name, given in {"label": label_column, "source": source_column}.items() if given]
+    for name in columns:
+        if name not in entry.columns:
+            raise ZooError(
+                f"{family} reads no {name} column. These do: {families_that_take(name, 'columns')}."
+            )
     if not isinstance(data, Corpus):
-        data = load_corpus(data, tokenizer=tokenizer, encoding=encoding, max_length=max_length)
-    kind = get_family(family)
-    pretrained = init and adversarial and hasattr(kind.defaults, "mle_epochs")
-    changes = ({"mle_epochs": 0} if pretrained else {}) | (settings or {})
-    chosen = dataclasses.asdict(kind.settings_for(preset, changes))
-    model = kind(data.shape, seed=seed, **chosen)
+        data = load_corpus(
+            data,
+            tokenizer=tokenizer,
+            encoding=encoding,
+            max_length=max_length,
+            text_column=text_column,
+            label_column=label_column,
+            source_column=source_column,
+            keep_unlabelled=entry.unlabelled,
+        )
+    pretrained = init and entry.group != "baseline" and hasattr(get_family(family).defaults, "mle_epochs")
+    model = build(
+        family, data, preset, seed, ({"mle_epochs": 0} if pretrained else {}) | (settings or {}), columns
+    )
     if init:
         start_from(load(init), model, data)
     identity = {
@@ -71,7 +89,7 @@ def train(
         "seed": seed,
         "data_checksum": data.checksum,
         "init_checksum": hashlib.sha256(find(init).read_bytes()).hexdigest() if init else None,
-        "settings": chosen,
+        "settings": dataclasses.asdict(model.settings),
     }
     notes = {"data": data.name, "preset": preset, "device": describe_device()}
     folder = RunFolder(Path(out) if out else Path("runs", f"{family}-{Path(data.name).stem}-{preset}-{seed}"))
@@ -89,18 +107,33 @@ def train(
         return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")))
 
 
+def build(
+    family: str, corpus: Corpus, preset: str, seed: int, settings: dict[str, Any], columns: Sequence[str]
+) -> Any:
+    """Naming a column turns on the setting that reads it, in a family where that is a choice."""
+    kind = get_family(family)
+    read = {f"{name}s": True for name in columns if hasattr(kind.defaults, f"{name}s")}
+    return kind(corpus.shape, seed=seed, **dataclasses.asdict(kind.settings_for(preset, read | settings)))
+
+
+def fit(model: Any, corpus: Corpus, folder: RunFolder, display: Display) -> tuple[Any, float]:
+    """Plays the family's phases. Returns their `Progress`, and the seconds spent before any resume."""
+    from zoo.training.runner import Runner
+
+    model.compile(epoch_steps=corpus.epoch_steps(model.settings.batch_size))
+    runner = Runner(model, corpus, folder, display)
+    earlier = sum(runner.progress.seconds.values())
+    return runner.run(), earlier
+
+
 def _train_and_finish(
     model: Any, corpus: Corpus, folder: RunFolder, display: Display, began: float
 ) -> dict[str, Any]:
     from zoo.training.finishing import finish
-    from zoo.training.runner import Runner
 
     for remark in corpus.remarks:
         display.say(remark)
-    model.compile(epoch_steps=corpus.epoch_steps(model.settings.batch_size))
-    runner = Runner(model, corpus, folder, display)
-    earlier = sum(runner.progress.seconds.values())  # before a resume
-    progress = runner.run()
+    progress, earlier = fit(model, corpus, folder, display)
     results = finish(model, progress.start, corpus, folder, display)
     seconds = progress.seconds | {"total": earlier + time.monotonic() - began}
     return {"seconds": {name: round(value, 1) for name, value in seconds.items()}, **results}
@@ -124,7 +157,8 @@ def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
 
 
 def _structure(cell: Any) -> str:
-    return json.dumps([cell.kind, cell.config | {"dropout": None}], sort_keys=True)
+    config = cell.config | {"dropout": None}
+    return json.dumps([cell.kind, config, config.pop("sizes", {}) | {"dropout": None}], sort_keys=True)
 
 
 def gpus() -> list[Any]:

@@ -7,7 +7,16 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
-_SHOWN = ("nll", "validation_nll", "reward", "critic_accuracy", "unique", "valid", "oracle_nll")
+_SHOWN = (
+    "nll",
+    "validation_nll",
+    "reward",
+    "critic_accuracy",
+    "label_accuracy",
+    "unique",
+    "valid",
+    "oracle_nll",
+)
 
 
 def duration(seconds: float) -> str:

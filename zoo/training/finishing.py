@@ -10,6 +10,7 @@ from zoo.data.vocabulary import FREE
 from zoo.files import write_text
 from zoo.metrics.trial import Reference, Trial
 from zoo.models.generator import TextGenerator
+from zoo.models.requests import request
 from zoo.models.scoring import at_self_bleu, score_model
 from zoo.ops.compiling import compiled
 from zoo.training.checkpoint import Arrays, restore
@@ -28,7 +29,9 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
     def settle(trained: Any) -> tuple[TextGenerator, dict[str, Any], Sequence[str]]:
         model, trial = TextGenerator.of(trained, corpus), Trial(reference)
         if settings.self_bleu:
-            model = at_self_bleu(model, settings.self_bleu, settings.samples)
+            model = at_self_bleu(
+                model, settings.self_bleu, settings.samples, Reference.of(corpus.without_test())
+            )
         results = {"scores": score_model(model, trial, settings.samples)}
         if model.header.temperature != 1 and likelihood:
             results["scores_at_temperature_1"] = score_model(
@@ -45,7 +48,9 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
         before, results["before"], _ = settle(earlier)
         before.save(folder.before)
         if likelihood:
-            results["movement"] = movement(before, model, compiled(earlier.score), settings.samples)
+            results["movement"] = movement(
+                before, model, compiled(earlier.score), settings.samples, reference
+            )
 
     display.say("Exporting to ONNX and SavedModel.")
     for path in (folder.onnx, folder.saved_model):
@@ -54,23 +59,32 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
     return results
 
 
-def movement(before: TextGenerator, after: TextGenerator, critic: Any, samples: int) -> dict[str, float]:
+def movement(
+    before: TextGenerator, after: TextGenerator, critic: Any, samples: int, reference: Reference
+) -> dict[str, float]:
     """How far the game took the generator, and what its samples gained under the `critic` that it began with.
 
     Both are estimates from samples at temperature 1, each with its standard error.
     """
-    shape = (-(-samples // _BLOCK) * _BLOCK, after.header.shape.max_length)
-    noise, free = np.random.default_rng(0).random(shape, np.float32), np.full(shape, FREE, np.int32)
-    old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0) for model in (before, after))
-    log_ratios = (after.sampler.log_probs(new) - before.sampler.log_probs(new)).sum(axis=1)
+    header, count = after.header, -(-samples // _BLOCK) * _BLOCK
+    given = request(header, reference, count)[0].given(header)
+    noise = np.random.default_rng(0).random((count, header.noise_size), np.float32)
+    free = np.full((count, header.shape.max_length), FREE, np.int32)
+    old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0, **given) for model in (before, after))
+    log_ratios = (after.sampler.log_probs(new, **given) - before.sampler.log_probs(new, **given)).sum(axis=1)
     moved = {
         "kl_from_start": float(log_ratios.mean()),  # nats a sample
         "kl_error": float(log_ratios.std() / len(new) ** 0.5),
     }
-    if critic(old[:_BLOCK]) is None:
+
+    def judged(ids: np.ndarray, first: int) -> Any:
+        block = slice(first, first + _BLOCK)
+        return critic(ids[block], **{name: rows[block] for name, rows in given.items()})
+
+    if judged(old, 0) is None:
         return moved
     old_scores, new_scores = (
-        np.concatenate([*map(critic, ids.reshape(-1, _BLOCK, shape[1]))]) for ids in (old, new)
+        np.concatenate([judged(ids, first) for first in range(0, count, _BLOCK)]) for ids in (old, new)
     )
     return moved | {
         "start_critic_before": float(old_scores.mean()),

@@ -5,9 +5,12 @@ import statistics
 from zoo.data.corpus import Corpus
 from zoo.metrics.alarms import collapsed
 from zoo.metrics.bleu import bleu, self_bleu
+from zoo.metrics.classifier import CLASSIFIER_METRICS
 from zoo.metrics.ngrams import index_ngrams
 from zoo.metrics.text import unique_share
+from zoo.metrics.trial import Reference, Trial
 from zoo.models.generator import TextGenerator
+from zoo.models.requests import request
 from zoo.models.scoring import held_out_nll
 
 MOST_SAMPLES = 1000
@@ -16,22 +19,30 @@ MOST_SAMPLES = 1000
 class Monitor:
     def __init__(self, model: TextGenerator, corpus: Corpus, samples: int) -> None:
         self.model, self.corpus, self.samples = model, corpus, min(samples, MOST_SAMPLES)
+        self.reference = Reference.of(corpus.without_test())
+        self.asked, _ = request(model.header, self.reference, self.samples)
 
     def look(self) -> tuple[dict[str, float], list[str]]:
         """Scores and samples, from a fixed seed, at temperature 1 if the model has a likelihood."""
         likelihood = "likelihood" in self.model.header.abilities
-        texts = self.model.generate(self.samples, temperature=1.0 if likelihood else None, seed=0)
+        texts = self.asked.write(self.model, 1.0 if likelihood else self.model.header.temperature, seed=0)
         samples, validation = list(map(self.corpus.tokenizer.split, texts)), self.corpus.validation.samples
         ours, theirs = index_ngrams(samples, validation, highest=4)
         forward, backward = bleu(ours, theirs)[4], bleu(theirs, ours)[4]
         scores = {
-            **({"validation_nll": held_out_nll(self.model, validation)} if likelihood else {}),
+            **({"validation_nll": held_out_nll(self.model, self.reference)} if likelihood else {}),
             "validation_bleu_4": forward,
             "harmonic_bleu_4": statistics.harmonic_mean([forward, backward]),  # quality and coverage
             "self_bleu_4": self_bleu(ours)[4],
             "unique": unique_share(samples),
             "length": statistics.fmean(map(len, samples)),
         }
+        trial, labelled = (
+            Trial(self.reference, texts, self.asked.labels),
+            CLASSIFIER_METRICS["label_accuracy"],
+        )
+        if not labelled.lacks(trial, len(texts)):
+            scores |= labelled.compute(trial)
         return scores | (self.corpus.judge.judge(samples) if self.corpus.judge else {}), texts
 
     def collapsed(self, texts: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,7 @@ class Recipe:
     paper: Mapping[str, Any] = field(default_factory=dict)
     compact: Mapping[str, Any] = field(default_factory=dict)
     smoke: Mapping[str, Any] = field(default_factory=dict)
+    metrics: Sequence[str] = ()  # slow or downloaded ones, which the docs' results add to the run's own
 
     def run(
         self, *, preset: str | None = None, settings: Mapping[str, Any] | None = None, **options: Any
@@ -39,7 +40,9 @@ class Recipe:
         preset = preset or ("paper" if gpus() else "compact")
         check_preset(preset)
         options = {"data": self.data, "seed": self.seed, **options}
-        if options["data"] == self.data:  # apart from the folder that `zoo train` would use
+        if (
+            isinstance(options["data"], str) and options["data"] == self.data
+        ):  # apart from the folder that `zoo train` would use
             options.setdefault(
                 "out", f"runs/{recipe_name(self.family, self.data)}-{preset}-{options['seed']}"
             )

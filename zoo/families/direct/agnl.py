@@ -17,7 +17,6 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.loop import relax
 from zoo.decoding.relaxation import soft_argmax
-from zoo.errors import ZooError
 from zoo.families.differentiable import DifferentiableGame
 from zoo.families.direct.wgan_gp import COMPACT, SMOKE, WGANGPSettings
 from zoo.families.schedule import Batch
@@ -33,7 +32,7 @@ class AGNLSettings(WGANGPSettings):
 
     network: Literal["cnn", "lstm"] = "cnn"
     teacher_forcing: bool = False  # the LSTM reads real tokens in training, and its own ids afterwards
-    attributes: bool = False  # condition on the data's labels
+    labels: bool = False  # the data's labels are its attributes
     stage_iterations: NonNegativeInt = 0  # if not 0, the critic reads one more position after this many
 
 
@@ -48,7 +47,7 @@ class AGNL(DifferentiableGame):
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
         ids, limit = batch["ids"], self.curriculum()
-        label = tf.one_hot(batch["label"], self.shape.classes) if self.settings.attributes else ()
+        label = tf.one_hot(batch["label"], self.shape.classes) if self.settings.labels else ()
         return Text(ids, tf.broadcast_to(tf.range(ids.shape[1]) < limit, ids.shape), label)
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
@@ -56,22 +55,21 @@ class AGNL(DifferentiableGame):
         generator, (count, length) = self.generator, batch["ids"].shape
         real = self.real_text(batch, noise)
         uniform = noise.fork("code").uniform([count, generator.noise_size])
-        if self.settings.attributes:
-            uniform = generator.with_label(uniform, batch["label"])
+        code = generator.labelled_code(uniform[:, length:], batch)
         if self.settings.network == "cnn":
-            rows = generator.distributions(generator.code(uniform[:, length:]))
+            rows = generator.distributions(code)
         elif self.settings.teacher_forcing:
-            outputs = generator.outputs(generator.code(uniform[:, length:]), batch["ids"], real.live)
+            outputs = generator.outputs(code, batch["ids"], real.live)
             rows = tf.nn.softmax(generator.words.all_logits(outputs))
         else:
-            rows = relax(generator, uniform, soft_argmax(1.0, ends=False)).rows
+            rows = relax(generator.given(batch), uniform, soft_argmax(1.0, ends=False)).rows
         return real._replace(tokens=rows)
 
     def build_networks(self) -> None:
         settings = self.settings
-        if settings.attributes and self.shape.classes < 2:
-            raise ZooError("attributes=true needs data with two or more labels, such as scenes or cmu-se.")
-        shared = {**self.pick("hidden", "latent"), "conditional": settings.attributes, **vars(self.shape)}
+        if settings.labels:
+            self.require("label")
+        shared = {**self.pick("hidden", "latent"), "conditional": settings.labels, **vars(self.shape)}
         if settings.network == "cnn":
             self.generator = ResidualGenerator(blocks=settings.blocks, **shared)
         else:

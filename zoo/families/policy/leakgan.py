@@ -23,7 +23,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from pydantic.dataclasses import dataclass
 
 from zoo.data.vocabulary import END, FREE
-from zoo.decoding.cell import StepCell
+from zoo.decoding.cell import StepCell, Writer
 from zoo.decoding.loop import decode, lanes_for, sample
 from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC, AdversarialFamily, AdversarialSettings
 from zoo.families.base import Roles
@@ -255,10 +255,10 @@ class LeakGAN(AdversarialFamily):
 
         return minimize(objective, worker, manager)
 
-    def draw_for_training(self, count: int, noise: Noise) -> tf.Tensor:
+    def draw_for_training(self, writer: Writer, count: int, noise: Noise) -> tf.Tensor:
         """The released code draws the first tokens cooled, and so teaches the Worker to cool itself."""
         if not self.settings.cooled_tokens:
-            return super().draw_for_training(count, noise)
+            return super().draw_for_training(writer, count, noise)
         cooled = sample(self.generator, count, noise.fork("cooled"), 2 / 3)
         forced = tf.where(tf.range(cooled.shape[1]) < self.settings.cooled_tokens, cooled, FREE)
         return decode(self.generator, noise.uniform(cooled.shape), forced=forced, lanes=lanes_for(count)).ids

@@ -7,14 +7,19 @@ Departures: rollouts use the live generator, as the released code does in effect
 over the batch, where that code sums. `baseline`, off in the `paper` preset, is ours.
 """
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import keras
 import tensorflow as tf
 
+from zoo.decoding.cell import Given
 from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC, AdversarialFamily, AdversarialSettings
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM
 from zoo.families.updates import minimize
 from zoo.losses.policy import policy_gradient, value_gains
+from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
 
 COMPACT = {
@@ -36,15 +41,27 @@ class SeqGAN(AdversarialFamily):
         "smoke": SMOKE_LSTM | SMOKE_CRITIC,
     }
     unfit = {"minibatch": "a rollout's reward must not depend on the rest of its batch"}
-    logged = ("generator_loss", "reward", "critic_loss", "critic_accuracy")
+    logged: ClassVar[Sequence[str]] = ("generator_loss", "reward", "critic_loss", "critic_accuracy")
 
     def generator_step(self, batch: Batch) -> Logs:
         learner = self.learners["generator"]
-        ids, values = self.sample_and_value(batch["ids"].shape[0], learner.noise())
+        noise = learner.noise()
+        given = self.requests(batch, noise)
+        ids, values = self.sample_and_value(batch["ids"].shape[0], noise, given=given)
         advantages = value_gains(values) if self.settings.baseline else values
 
         def objective() -> tuple[tf.Tensor, Logs]:
-            loss = policy_gradient(self.generator.log_probs(ids), advantages, live_mask(ids))
-            return loss, {"generator_loss": loss, "reward": tf.reduce_mean(values[:, -1])}
+            loss = policy_gradient(self.generator.given(given).log_probs(ids), advantages, live_mask(ids))
+            logs = {"generator_loss": loss, "reward": tf.reduce_mean(values[:, -1])}
+            return loss + self.further_loss(batch, noise), logs
 
         return minimize(objective, learner)
+
+    # For the papers that build on this one.
+
+    def requests(self, batch: Batch, noise: Noise) -> Given:
+        """The conditions that samples are asked for."""
+        return self.conditions(batch, noise)
+
+    def further_loss(self, batch: Batch, noise: Noise) -> tf.Tensor | float:
+        return 0.0

@@ -19,7 +19,7 @@ from pydantic.dataclasses import dataclass
 
 from zoo.families.base import Roles
 from zoo.families.mediation import divergence, train_mediator
-from zoo.families.relaxed.relgan import COMPACT, SMOKE, RelGAN, RelGANSettings
+from zoo.families.relaxed.relgan import COMPACT_SHORT, SMOKE, RelGAN, RelGANSettings
 from zoo.families.schedule import Batch, Logs, Turn
 from zoo.losses.likelihood import kl_divergence
 from zoo.ops.derivatives import differentiate
@@ -42,23 +42,7 @@ class MetaCoTGANSettings(RelGANSettings):
 class MetaCoTGAN(RelGAN):
     family_name = "meta-cotgan"
     defaults = MetaCoTGANSettings()
-    presets = {
-        "paper": {},
-        "compact": COMPACT
-        | {
-            "hidden": 128,
-            "mle_epochs": 10,
-            "mle_rate": 8e-3,
-            "dropout": 0.3,
-            "iterations": 100,
-            "beta_start": 10.0,
-            "beta_max": 30.0,
-            "beta_steps": 100,
-            "generator_rate": 1e-4,
-            "meta_weight": 0.1,
-        },
-        "smoke": SMOKE,
-    }
+    presets = {"paper": {}, "compact": COMPACT_SHORT | {"meta_weight": 0.1}, "smoke": SMOKE}
     logged = (*RelGAN.logged, "mediator_nll", "mediator_kl")
     settings: MetaCoTGANSettings
 

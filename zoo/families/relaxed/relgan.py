@@ -11,7 +11,7 @@ Departures: padding counts neither in the likelihood nor for the discriminator. 
 are one, and its highway layer has biases. Embeddings and the CNN start as in SeqGAN.
 """
 
-from typing import Self
+from typing import Any, Self
 
 import keras
 import pydantic
@@ -19,7 +19,8 @@ import tensorflow as tf
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from zoo.decoding.loop import relax
+from zoo.decoding.cell import StepCell, Writer
+from zoo.decoding.loop import Decoded, relax
 from zoo.decoding.relaxation import gumbel_softmax
 from zoo.families.differentiable import SMOKE_GAME, DifferentiableGame, DifferentiableSettings, LossName
 from zoo.families.game import SMOKE_CNN, CNNSettings
@@ -66,13 +67,25 @@ COMPACT = COMPACT_LSTM | {  # tuned on the validation captions of COCO
     "representations": 8,
     "critic_filters": (32, 32, 32, 32),
     "critic_rate": 1e-3,
+    "critic_pretraining": 100,
+    "iterations": 330,
+    "generator_rate": 1e-5,
+    "beta_start": 30.0,  # at 10 or less the critic sees softness, and sentences shrink
+    "beta_max": 60.0,
+    "beta_steps": 330,
+}
+COMPACT_SHORT = COMPACT | {  # half as wide and a shorter game, for the families that build on this one
+    "hidden": 128,
+    "mle_epochs": 10,
+    "mle_rate": 8e-3,
+    "dropout": 0.3,
     "critic_steps": 1,
     "critic_pretraining": 300,
-    "iterations": 750,
-    "generator_rate": 1e-5,
-    "beta_start": 20.0,  # at 10 or less the critic sees softness, and sentences shrink
-    "beta_max": 50.0,
-    "beta_steps": 750,
+    "iterations": 100,
+    "beta_start": 10.0,
+    "beta_max": 30.0,
+    "beta_steps": 100,
+    "generator_rate": 1e-4,
 }
 SMOKE = SMOKE_LSTM | SMOKE_CNN | SMOKE_GAME | {"representations": 4}
 
@@ -84,23 +97,27 @@ class RelGAN(DifferentiableGame, LanguageFamily):
     presets = {"paper": {}, "compact": COMPACT, "smoke": SMOKE}
     clips_critic = True
     settings: RelGANSettings
-    generator: RelationalGenerator
 
-    def beta(self) -> tf.Tensor:
+    def beta(self, step: tf.Tensor | None = None) -> tf.Tensor:
         start, end, steps = self.pick("beta_start", "beta_max", "beta_steps").values()
-        return start * (end / start) ** linear(self.count("generator"), 0, 1, steps)
+        return start * (end / start) ** linear(self.count("generator") if step is None else step, 0, 1, steps)
 
-    def fake_text(self, batch: Batch, noise: Noise) -> Text:
-        relaxation = gumbel_softmax(1 / self.beta(), noise.fork("gumbel"), fed_back=False)
-        written = relax(self.generator, tf.zeros(batch["ids"].shape), relaxation)
+    def relaxed(self, writer: Writer, shape: tf.TensorShape, noise: Noise, beta: tf.Tensor) -> Decoded:
+        return relax(writer, tf.zeros(shape), gumbel_softmax(1 / beta, noise.fork("gumbel"), fed_back=False))
+
+    def fake_text(self, batch: Batch, noise: Noise, beta: tf.Tensor | None = None) -> Text:
+        writer = self.generator.given(self.conditions(batch, noise))
+        written = self.relaxed(writer, batch["ids"].shape, noise, self.beta() if beta is None else beta)
         return Text(written.rows, live_mask(written.ids))
 
-    def score(self, ids: tf.Tensor) -> tf.Tensor:
+    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
         return self.discriminator.score(ids)
 
-    def build_generator(self) -> RelationalGenerator:
-        sizes = self.pick("embedding", "hidden", "heads", "tied", "dropout")
-        return RelationalGenerator(**sizes, **vars(self.shape))
+    def sizes(self) -> dict[str, Any]:
+        return super().sizes() | self.pick("heads")
+
+    def build_generator(self) -> StepCell:
+        return RelationalGenerator(**self.sizes(), **vars(self.shape))
 
     def build_body(self) -> Body:
         return self.settings.cnn(self.shape, self.settings.representations)

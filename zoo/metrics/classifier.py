@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from zoo.data.corpus import NO_LABEL
 from zoo.errors import unknown
 from zoo.metrics.ngrams import Sentences, spread
 from zoo.metrics.text import SOURCES
-from zoo.metrics.trial import Metric, Need, Trial
+from zoo.metrics.trial import Metric, Need, Reference, Trial
 
 
 def _words_and_pairs(tokens: Sequence[str]) -> list[str]:
@@ -28,29 +29,31 @@ def train_classifier(sentences: Sentences, labels: Sequence[str]) -> Any:
     return make_pipeline(features, regression).fit(sentences, labels)
 
 
-def _judge(trial: Trial) -> Any:
-    """A tenth of each class is kept from it, to show how far its verdicts can be trusted."""
-    lines, labels = (
-        trial.reference.folded_training,
-        np.array([*map(str.casefold, trial.reference.training_labels)]),
-    )
-    if strangers := set(map(str.casefold, trial.labels)) - set(labels):
-        raise unknown("label", min(strangers), np.unique(labels).tolist())
-    kept_back = np.zeros(len(lines), bool)
-    for rows in (np.flatnonzero(labels == label) for label in np.unique(labels)):
-        kept_back[rows[spread(len(rows), len(rows) // 10)]] = True
-    judge = train_classifier(list(itertools.compress(lines, ~kept_back)), labels[~kept_back].tolist())
-    real = list(itertools.compress(lines, kept_back))
-    trial.protocol["classifier"] = {
-        "trained_on": len(lines) - len(real),
-        "accuracy_on_real_text": float(judge.score(real, labels[kept_back])) if real else None,
-    }
-    return judge
+def judge_of(reference: Reference) -> tuple[Any, dict[str, Any]]:
+    """A classifier, and how far it can be trusted: a tenth of each class is kept from it to show that."""
+    if judge_of not in reference.memos:
+        lines, labels = reference.folded_training, np.array([*map(str.casefold, reference.training_labels)])
+        kept_back = np.zeros(len(lines), bool)
+        for rows in (np.flatnonzero(labels == label) for label in classes_of(reference)):
+            kept_back[rows[spread(len(rows), len(rows) // 10)]] = True
+        used = ~kept_back & (labels != NO_LABEL)
+        judge = train_classifier(list(itertools.compress(lines, used)), labels[used].tolist())
+        real = list(itertools.compress(lines, kept_back))
+        accuracy = float(judge.score(real, labels[kept_back])) if real else None
+        reference.memos[judge_of] = judge, {"trained_on": int(used.sum()), "accuracy_on_real_text": accuracy}
+    return reference.memos[judge_of]
+
+
+def classes_of(reference: Reference) -> list[str]:
+    return sorted({*map(str.casefold, reference.training_labels)} - {NO_LABEL})
 
 
 def _accuracy(trial: Trial, sentences: Sentences) -> float:
     """An empty sample has no class."""
-    verdicts = zip(sentences, trial.once(_judge).predict(sentences), trial.labels, strict=True)
+    if strangers := {*map(str.casefold, trial.labels)} - {*classes_of(trial.reference)}:
+        raise unknown("label", min(strangers), classes_of(trial.reference))
+    judge, trial.protocol["classifier"] = judge_of(trial.reference)
+    verdicts = zip(sentences, judge.predict(sentences), trial.labels, strict=True)
     return statistics.fmean(bool(tokens) and found == meant.casefold() for tokens, found, meant in verdicts)
 
 
@@ -64,7 +67,7 @@ def _transfer(trial: Trial) -> dict[str, float]:
 _NEEDS = [
     Need(lambda trial: trial.labels, "the label that each sample was meant to have: give --labels FILE"),
     Need(
-        lambda trial: len({*map(str.casefold, trial.reference.training_labels)}) > 1,
+        lambda trial: len(classes_of(trial.reference)) > 1,
         "real text of two or more classes: give a labelled --reference, or --training with --training-labels",
     ),
 ]
@@ -80,7 +83,14 @@ CLASSIFIER_METRICS = {
     "transfer_strength": Metric(
         _transfer,
         f"share of rewrites, and of their unchanged sources, given the target label {_METHOD}",
-        [*_NEEDS, SOURCES],
+        [
+            *_NEEDS,
+            SOURCES,
+            Need(
+                lambda trial: not trial.model or "transfer" in trial.model.header.abilities,
+                "a model that changes a label",
+            ),
+        ],
         "task",
         default=True,
     ),

@@ -1,0 +1,16 @@
+"""SentiGAN on review sentences, beside the other families that take a label."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="sentigan",
+    data="yelp-small",
+    seed=0,
+    paper={},  # the family's defaults
+    compact={},  # the family's own preset
+    metrics=["sentiment_accuracy"],
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

@@ -1,0 +1,99 @@
+"""A user's own text, from lines or a table, with a count of all that was skipped or changed."""
+
+import dataclasses
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from zoo.data.catalog import DATASETS
+from zoo.data.corpus import NO_LABEL, Split, remarks_on, tokenize
+from zoo.data.reading import read_lines
+from zoo.data.tables import Table, is_table, read_table, table_of
+from zoo.data.tokenizers import Tokenizer, get_tokenizer
+from zoo.data.wordpiece import learn_wordpiece
+from zoo.errors import ZooError
+
+
+class Columns(NamedTuple):
+    text: str | None = None  # by default the one named "text"
+    label: str | None = None
+    source: str | None = None
+
+    @property
+    def wanted(self) -> list[str]:
+        return [self.text or "text", *filter(None, self[1:])]
+
+
+def name_of(data: Any) -> str:
+    return Path(data).name if isinstance(data, str | os.PathLike) else "data"
+
+
+def open_table(data: Any, columns: Columns, encoding: str) -> Table:
+    if len({name.casefold() for name in columns.wanted}) < len(columns.wanted):
+        raise ZooError("The text, the label and the source must be different columns.")
+    table = (
+        read_table(Path(data), columns.wanted, encoding)
+        if isinstance(data, str | os.PathLike)
+        else table_of(data)
+    )
+    if not table.rows:
+        raise ZooError(f"{table.origin} has no rows.")
+    if row := table.overfull:
+        raise ZooError(
+            f"{table.origin}, row {row} has more cells than the header. Put quotation marks around text "
+            f"that holds {table.separator!r}."
+        )
+    return table
+
+
+def read_own(
+    data: Any, columns: Columns, tokenizer: str, encoding: str, cut: int | None = None
+) -> tuple[Tokenizer, Split]:
+    """Rows with an empty label are kept, under NO_LABEL."""
+    chosen = get_tokenizer(tokenizer)
+    if isinstance(data, str | os.PathLike) and not Path(data).exists():
+        raise ZooError(f"There is no file {data}, and no data set of that name ({', '.join(DATASETS)}).")
+    if isinstance(data, str | os.PathLike) and not any(columns) and not is_table(Path(data)):
+        lines = read_lines(Path(data), encoding)
+        chosen = learn_wordpiece(lines) if tokenizer == "wordpiece" else chosen
+        samples, shortened = tokenize(lines, chosen, str(data), cut)
+        counts = {"blank lines skipped": samples.count([]), f"lines cut to {cut} tokens": shortened}
+        return chosen, Split([*filter(None, samples)], remarks=remarks_on(str(data), counts))
+    table = data if isinstance(data, Table) else open_table(data, columns, encoding)
+    texts = [table.column(name) for name in (columns.wanted[0], columns.source) if name]
+    chosen = (
+        learn_wordpiece(line for lines in texts for line in lines) if tokenizer == "wordpiece" else chosen
+    )
+    parts, cuts = zip(
+        *(tokenize(lines, chosen, table.origin, cut, table.rows, "row") for lines in texts), strict=True
+    )
+    given = table.column(columns.label) if columns.label else []
+    labels, kept = (
+        one_spelling(given),
+        [row for row, pair in enumerate(zip(*parts, strict=True)) if all(pair)],
+    )
+    counts = {
+        "empty rows skipped": table.empty,
+        f"rows with no text{' or no source' * bool(columns.source)} skipped": len(table.rows) - len(kept),
+        f"cells cut to {cut} tokens": sum(cuts),
+        "labels given their commonest letter case": sum(map(str.__ne__, given, labels)),
+    }
+    split = Split(parts[0], labels, parts[1] if columns.source else ()).select(kept)
+    return chosen, dataclasses.replace(split, remarks=remarks_on(table.origin, counts))
+
+
+def one_spelling(labels: Sequence[str]) -> list[str]:
+    """Labels that differ only in case are one."""
+    counts = Counter(labels)
+    best = {label.casefold(): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+    return [best[label.casefold()] for label in labels]
+
+
+def with_labels(split: Split, origin: str) -> Split:
+    if NO_LABEL not in split.labels:
+        return split
+    kept = split.select([row for row, label in enumerate(split.labels) if label != NO_LABEL])
+    skipped = remarks_on(origin, {"rows with no label skipped": len(split) - len(kept)})
+    return dataclasses.replace(kept, remarks=[*split.remarks, *skipped])

@@ -1,0 +1,1 @@
+"""Families whose samples follow a label, a source text or keywords."""
