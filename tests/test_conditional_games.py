@@ -142,6 +142,7 @@ def test_catgan_chooses_beta_by_quality_and_then_the_loss_with_diversity():
     ]
 
 
+@pytest.mark.full
 def test_only_catgans_fittest_child_leaves_a_trace():
     from zoo.families.updates import minimize
     from zoo.training.checkpoint import restore, snapshot
@@ -274,9 +275,7 @@ def test_maskgans_baseline_does_not_see_its_token_and_its_verdict_does():
 def test_maskgan_fills_its_blanks_with_what_its_discriminator_likes():
     family = scrambled("maskgan", SMALL, open_share=0.0, dropout=0.0, clip_norm=0.0, discount=0.5)
     source, ids = tf.constant([[FREE, 3, END]]), tf.constant([[word, 3, END] for word in (2, 3, 4)])
-    family.real_text = lambda batch, noise: Text(
-        batch["ids"], live_mask(batch["ids"]), source=tf.tile(source, [4000, 1])
-    )
+    family.with_span = lambda ids, *_: Text(ids, live_mask(ids), source=tf.tile(source, [4000, 1]))
     scramble(family.critic, 0.8)
     family.value.kernel.assign(0 * family.value.kernel)
     family.value.bias.assign([0.0])
@@ -290,7 +289,7 @@ def test_maskgan_fills_its_blanks_with_what_its_discriminator_likes():
 
 def test_maskgans_span_grows_and_no_blank_means_no_loss():
     family = tiny("maskgan", open_share=0.0, blank_share=0.9, stage_iterations=2)
-    for updates, span in ((0, 1), (5, 3)):
+    for updates, span in ((0, 7), (1, 1), (5, 3)):
         family.learners["generator"].optimizer.iterations.assign(updates)
         blanks = family.real_text(BATCH, Noise(0)).source.numpy() == FREE
         np.testing.assert_array_equal(

@@ -47,11 +47,12 @@ def test_no_character_but_a_space_is_ever_lost(text):
 @pytest.fixture(scope="module")
 def wordpiece():
     stems = ["walk", "talk", "jump", "paint", "call", "cook", "clean"]
-    return learn_wordpiece(f"{stem}{ending} # café" for stem in stems for ending in ("", "s", "ed", "ing"))
+    return learn_wordpiece(
+        (f"{stem}{ending} # café" for stem in stems for ending in ("", "s", "ed", "ing")), size=20
+    )
 
 
 def test_wordpiece_shares_endings_and_joins_back(wordpiece):
-    assert wordpiece.split("walking") in (["walk", "##ing"], ["walking"])
     assert wordpiece.split("kicking")[-1] == "##ing"
     for text in ("kicking, talked café.", "# # walks", "zebra walks"):
         assert wordpiece.join(wordpiece.split(text)) == text

@@ -25,8 +25,8 @@ COMPACT = (
     | COMPACT_CRITIC
     | {
         "negatives": 64,
-        "critic_pretraining": 200,
-        "iterations": 100,
+        "critic_pretraining": 300,
+        "iterations": 300,
         "rollouts": 2,
         "generator_rate": 2e-4,
     }

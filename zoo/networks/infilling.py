@@ -15,6 +15,17 @@ from zoo.ops.noise import Noise
 from zoo.ops.sequences import Nest
 
 
+def worth_reading(source: tf.Tensor) -> tf.Tensor:
+    """A source with nothing given after its first blank tells a decoder nothing, so it is read as empty."""
+    time = tf.range(source.shape[1])
+    first_blank = tf.reduce_min(tf.where(source > FREE, source.shape[1], time), axis=1, keepdims=True)
+    return tf.where(_last_given(source) > first_blank, source, END)
+
+
+def _last_given(source: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_max(tf.where(source > FREE, tf.range(source.shape[1]), -1), axis=1, keepdims=True)
+
+
 class Infiller(ConditionalGenerator):
     """Its source is the sample itself, with FREE at the blanks. With no END, its end is open."""
 
@@ -29,10 +40,9 @@ class Infiller(ConditionalGenerator):
 
 class _Filling(Conditioned):
     def __init__(self, cell: Infiller, given: Given, noise: Noise | None) -> None:
-        super().__init__(cell, given, noise)
+        super().__init__(cell, {"source": worth_reading(given["source"])}, noise)
         self.source, time = given["source"], tf.range(cell.shape.max_length)
-        last_given = tf.reduce_max(tf.where(self.source > FREE, time, -1), axis=1, keepdims=True)
-        self.may_end = tf.equal(self.source, END) | (time > last_given)
+        self.may_end = tf.equal(self.source, END) | (time > _last_given(self.source))
 
     def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
         places = tf.reshape(tf.where(self.may_end, tf.range(self.shape.max_length), BARRED), [-1])
@@ -61,7 +71,9 @@ class TokenBody(Body):
         self.built = True
 
     def read(self, embedded: Text) -> tf.Tensor:
-        context = self.conditioner.read({"source": embedded.source}, lambda ids: embed(ids, self.embedding))
+        context = self.conditioner.read(
+            {"source": worth_reading(embedded.source)}, lambda ids: embed(ids, self.embedding)
+        )
         states = self.lstm.unroll(embedded.tokens + context.inputs[:, None], embedded.live)
         states = self.conditioner.finish(states, tf.range(self.views)[None], context)
         features = tf.nn.relu(self.mix.apply(tf.concat([states, states * embedded.tokens], axis=2)))

@@ -44,7 +44,7 @@ class CDGAN(ConditionalGame):
     defaults = CDGANSettings()
     presets = {
         "paper": {},
-        "compact": COMPACT | {"mle_epochs": 4, "dropout": 0.1, "generator_rate": 1e-3},
+        "compact": COMPACT | {"mle_epochs": 4, "dropout": 0.1, "iterations": 100, "generator_rate": 1e-3},
         "smoke": SMOKE,
     }
     settings: CDGANSettings

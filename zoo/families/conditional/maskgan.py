@@ -68,14 +68,15 @@ class MaskGANSettings(GameSettings, LanguageSettings):
 
 COMPACT = COMPACT_SMALL | {
     "batch_size": 64,
-    "mle_epochs": 16,
+    "mle_epochs": 14,
     "critic_hidden": 64,
     "critic_dropout": 0.1,
     "critic_rate": 3e-3,
-    "critic_pretraining": 150,
+    "critic_pretraining": 400,
     "value_rate": 3e-3,
-    "iterations": 600,
-    "stage_iterations": 10,
+    "iterations": 700,
+    "generator_rate": 1e-4,
+    "stage_iterations": 5,
 }
 SMOKE = SMOKE_LSTM | {"critic_hidden": 16, "critic_pretraining": 2, "iterations": 4, "stage_iterations": 1}
 
@@ -93,7 +94,7 @@ class MaskGAN(Game, LanguageFamily):
     def generator_step(self, batch: Batch) -> Logs:
         settings, learner = self.settings, self.learners["generator"]
         noise = learner.noise()
-        text = self.fake_text(batch, noise)
+        text = self.fill(self.with_span(batch["ids"], self.span(), noise).source, noise)
         blanks, features = blanks_of(text), tf.stop_gradient(self.critic.features(self.critic.embed(text)))
         logits = tf.stop_gradient(self.critic.verdict(features))
         rewards = tf.where(blanks, tf.math.log_sigmoid(logits) + tf.math.log(2.0), 0.0)
@@ -140,21 +141,28 @@ class MaskGAN(Game, LanguageFamily):
         return {"source": tf.where(blank | self.open_rows(ids, noise), FREE, ids)}
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
-        """For the game, with one span of blanks."""
-        ids, time = batch["ids"], tf.range(self.shape.max_length)
-        lengths = lengths_of(ids)[:, None]
+        """The discriminator's pretraining comes before the curriculum."""
+        longest = tf.where(self.count("generator") > 0, self.span(), self.shape.max_length + 1)
+        return self.with_span(batch["ids"], longest, noise)
+
+    def fake_text(self, batch: Batch, noise: Noise) -> Text:
+        return self.fill(self.real_text(batch, noise).source, noise)
+
+    def with_span(self, ids: tf.Tensor, longest: tf.Tensor, noise: Noise) -> Text:
+        """For the game: one run of blanks in each row."""
+        time, lengths = tf.range(self.shape.max_length), lengths_of(ids)[:, None]
         span = tf.cast(tf.math.ceil(self.settings.blank_share * tf.cast(lengths, tf.float32)), tf.int32)
-        span = tf.minimum(span, self.span())
+        span = tf.minimum(span, longest)
         first = tf.cast(
             noise.fork("span").uniform(span.shape) * tf.cast(lengths - span + 1, tf.float32), tf.int32
         )
         blank = tf.where(
-            self.open_rows(ids, noise), time > lengths - self.span(), (time >= first) & (time < first + span)
+            self.open_rows(ids, noise), time > lengths - longest, (time >= first) & (time < first + span)
         )
         return Text(ids, live_mask(ids), source=tf.where(blank, FREE, ids))
 
-    def fake_text(self, batch: Batch, noise: Noise) -> Text:
-        source, stream = self.real_text(batch, noise).source, noise.fork("samples")
+    def fill(self, source: tf.Tensor, noise: Noise) -> Text:
+        stream = noise.fork("samples")
         ids = compiled_per_replica(
             lambda: sample(self.generator.given({"source": source}), source.shape[0], stream)
         )()
