@@ -60,6 +60,7 @@ def test_teacher_forcing_equals_stepping_and_each_condition_counts(name):
 @pytest.mark.parametrize("source", [[FREE, 3, END], [2, FREE, FREE], [FREE, FREE, 4], [FREE] * 3], ids=str)
 def test_an_infiller_is_a_distribution_over_the_texts_that_fit(source):
     fits = EVERY[np.all((source == EVERY) | np.equal(source, FREE), axis=1)]
+    fits = fits if max(source) == FREE else fits[np.all((fits == END) == np.equal(source, END), axis=1)]
     writer = cell_of("maskgan").given({"source": tf.constant([source] * len(fits))})
     assert np.exp(np.sum(writer.log_probs(tf.constant(fits)), axis=1)).sum() == pytest.approx(1, abs=1e-4)
 
@@ -183,10 +184,11 @@ def test_the_registry_names_the_conditions_that_a_family_takes(name):
 
 def test_a_rewriter_is_not_scored_against_its_own_sources(labelled):
     header = zoo.TextGenerator.of(tiny("cdgan", labelled.shape), labelled).header
-    lines, labels = [[str(number)] for number in range(8)], ["low", "low", "high", "high"] * 2
-    asked, against = request(header, Reference(header.tokenizer, "", lines, held_out_labels=labels), 8)
-    assert sorted(asked.sources) == sorted(lines[::2] * 2)
-    assert against.held_out == lines[1::2]
+    lines, labels = [[str(number)] for number in range(40)], ["low", "high"] * 20
+    asked, against = request(header, Reference(header.tokenizer, "", lines, held_out_labels=labels), 100)
+    assert (asked.count, sorted([*asked.sources, *against.held_out])) == (20, sorted(lines))
+    assert {*asked.labels} == {"low", "high"}
+    assert against.seen >= {*map(tuple, asked.sources)}
     assert all(
         label != labels[int(source[0])] for source, label in zip(asked.sources, asked.labels, strict=True)
     )

@@ -8,7 +8,7 @@ import pytest
 
 import zoo
 from zoo.data.corpus import Corpus, Split
-from zoo.data.tables import read_table, write_table
+from zoo.data.tables import read_table, table_of, write_table
 from zoo.data.tokenizers import WORD
 
 ROWS = [
@@ -59,6 +59,8 @@ def rows_of(corpus):
         ("sep=;\n" + SEMICOLONS, "a.csv"),
         (TABS, "a.tsv"),
         (TABS, "a.txt"),
+        (CLEAN.replace(",l", "\tl").replace(",y", "\ty").replace(",n", "\tn").replace("\n", "\r\n"), "a.tsv"),
+        (CLEAN.replace("plain", "text,label\nplain"), "a.csv"),
         (gzip.compress(CLEAN.encode()), "a.csv.gz"),
         ("\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"), "a.jsonl"),
         (gzip.compress(JSON_LINES.encode()), "a.jsonl.gz"),
@@ -71,7 +73,7 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(load, content, name):
 
 def test_python_data_reads_as_the_file(load):
     frame = pandas.DataFrame(ROWS, columns=["Review", "label"], index=[5, 3, 9, 1, 1])
-    for data in (frame, frame.to_dict("list"), frame.to_dict("records")):
+    for data in (frame, frame.to_dict("list"), frame.reset_index().to_dict(), frame.to_dict("records")):
         assert (
             zoo.load_corpus(data, text_column="review", label_column="label").checksum == load(CLEAN).checksum
         )
@@ -79,14 +81,15 @@ def test_python_data_reads_as_the_file(load):
         assert zoo.load_corpus(texts).checksum == load(CLEAN, label_column=None).checksum
 
 
-def test_gaps_in_a_frame_are_empty_and_leave_numbers_whole():
+def test_gaps_in_a_frame_are_empty_and_leave_numbers_whole(load):
     frame = pandas.DataFrame({"text": ["a", None, "c", "d", "e"], "stars": [1, 5, None, 5, 5]})
     for data in (frame, frame.convert_dtypes()):
         assert rows_of(zoo.load_corpus(data, label_column="stars")) == [("a", "1"), ("d", "5"), ("e", "5")]
+    assert rows_of(load(frame.to_csv(), label_column="stars")) == [("a", "1"), ("d", "5"), ("e", "5")]
 
 
 def test_quotation_marks_in_an_unquoted_tsv_do_not_swallow_rows(load):
-    assert len(rows_of(load('text\tlabel\n"So\ta\nfar\ta\ngood"\ta\n', "a.tsv"))) == 3
+    assert len(rows_of(load('Title\ntext\tlabel\n"So\ta\nfar\ta\ngood"\ta\n', "a.tsv"))) == 3
 
 
 def test_what_is_skipped_cut_or_merged_is_counted(load):
@@ -96,7 +99,7 @@ def test_what_is_skipped_cut_or_merged_is_counted(load):
         "empty rows skipped: 1.",
         "rows with no text or no source skipped: 2.",
         "cells cut to 2 tokens: 2.",
-        "labels given their commonest letter case: 1.",
+        "labels given their commonest spelling: 1.",
         "rows with no label skipped: 1.",
     ]
     assert rows_of(corpus) == [("a b", "x"), ("b", "x"), ("d", "x")]
@@ -114,6 +117,9 @@ def test_what_is_skipped_cut_or_merged_is_counted(load):
         (CLEAN + "stray, comma,yes\n", "a.csv", {}, "row 7 has more cells"),
         (CLEAN + '"open,yes\nnext,no\n', "a.csv", {}, "row 7: a quotation"),
         (CLEAN + "word " * 2000 + ",no\n", "a.csv", {}, "row 7: 2,000 tokens"),
+        ("body,kind\nhi,voice\nho,text\nha,mail\n", "a.csv", {"label_column": None}, "body, kind"),
+        ("text,label,note\na,x,\nb, c,x,\nd,x,\n", "a.csv", {}, "row 3 has more cells"),
+        ('text\na\n"b\nc\n', "a.csv", {"label_column": None}, "row 3: a quotation"),
         ("text,label\n", "a.csv", {}, "no rows"),
         ("", "a.csv", {}, "is empty"),
         ("text,label\n" + "".join(f"a,{n}\n" for n in range(50)), "a.csv", {}, "label of its own"),
@@ -143,7 +149,19 @@ def test_a_rare_label_is_never_only_in_validation():
 def test_a_written_table_holds_no_formula_and_keeps_its_numbers(tmp_path, name):
     write_table(tmp_path / name, ["=a", "b"], [[" =1+1", "-2.5"], ["@x\ny", "-2+3"]])
     table = read_table(tmp_path / name, ["b"])
-    assert [table.header, *table.rows.values()] == [["'=a", "b"], ["' =1+1", "-2.5"], ["'@x\ny", "'-2+3"]]
+    assert list(table.rows.values()) == [[" =1+1", "-2.5"], ["@x\ny", "-2+3"]]
+    opened = pandas.read_csv(tmp_path / name, sep=table.separator, header=None, dtype=str)
+    assert opened.to_numpy().tolist() == [["'=a", "b"], ["' =1+1", "-2.5"], ["'@x\ny", "'-2+3"]]
+
+
+def test_a_frames_own_values_are_written_as_json(tmp_path):
+    frame = pandas.DataFrame(
+        {"n": pandas.array([1, None], "Int64"), "day": pandas.to_datetime(["2020-01-02", None])}
+    )
+    table = table_of(frame)
+    write_table(tmp_path / "a.jsonl", table.header, list(table.rows.values()))
+    written = [*map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())]
+    assert written == [{"n": 1, "day": "2020-01-02 00:00:00"}, {"n": None, "day": None}]
 
 
 def test_a_column_that_a_family_cannot_use_or_lacks_is_named():

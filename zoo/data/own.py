@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import regex
+
 from zoo.data.catalog import DATASETS
 from zoo.data.corpus import NO_LABEL, Split, remarks_on, tokenize
 from zoo.data.reading import read_lines
@@ -43,7 +45,7 @@ def open_table(data: Any, columns: Columns, encoding: str) -> Table:
     if row := table.overfull:
         raise ZooError(
             f"{table.origin}, row {row} has more cells than the header. Put quotation marks around text "
-            f"that holds {table.separator!r}."
+            f"that holds {table.separator!r}, and name every column."
         )
     return table
 
@@ -78,14 +80,17 @@ def read_own(
         "empty rows skipped": table.empty,
         f"rows with no text{' or no source' * bool(columns.source)} skipped": len(table.rows) - len(kept),
         f"cells cut to {cut} tokens": sum(cuts),
-        "labels given their commonest letter case": sum(map(str.__ne__, given, labels)),
+        "labels given their commonest spelling": sum(map(str.__ne__, given, labels)),
     }
     split = Split(parts[0], labels, parts[1] if columns.source else ()).select(kept)
     return chosen, dataclasses.replace(split, remarks=remarks_on(table.origin, counts))
 
 
 def one_spelling(labels: Sequence[str]) -> list[str]:
-    """Labels that differ only in case are one."""
+    """Labels that differ only in case are one, as are 1 and 1.0."""
+    labels = [
+        regex.sub(r"(?<=^-?[0-9]+)\.0+$", "", label) if label[-1:] == "0" else label for label in labels
+    ]
     counts = Counter(labels)
     best = {label.casefold(): label for label in sorted(counts, key=lambda label: (counts[label], label))}
     return [best[label.casefold()] for label in labels]

@@ -3,12 +3,15 @@
 import csv
 import gzip
 import io
+import itertools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import statistics
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import regex
 
 from zoo.data.reading import clean, read_text
@@ -22,7 +25,7 @@ _HEADER_WITHIN = 20  # rows
 _MISSING = ("None", "nan", "<NA>", "NaT")  # how the values that stand for an empty cell print
 _LINE_BREAK = regex.compile(r"[\r\n]\s*")
 _FORMULA = tuple("=+-@＝＋－＠")
-_NUMBER = regex.compile(r"[+-]?[0-9]+(?:[.,][0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_NUMBER = regex.compile(r"[+-]?[0-9.,]*[0-9](?:[eE][+-]?[0-9]+)?%?")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Table:
     origin: str
     header: Sequence[str]
     rows: Mapping[int, Sequence[Any]] = field(repr=False)  # by the number that a spreadsheet shows
-    empty: int = 0  # rows that were skipped
+    empty: int = 0  # rows that were skipped as empty, or as the header again
     separator: str = ","
 
     def place(self, name: str) -> int:
@@ -47,7 +50,7 @@ class Table:
         place, cells = self.place(name), []
         for number, row in self.rows.items():
             value = row[place] if place < len(row) else None
-            if isinstance(value, list | dict):
+            if isinstance(value, Sized) and not isinstance(value, str):
                 raise ZooError(f"{self.origin}, row {number}: {name} must be one value, not {value!r:.40}.")
             cells.append(_LINE_BREAK.sub(" ", clean(_spelt(value), f"{self.origin}, row {number}")).strip())
         return cells
@@ -55,8 +58,9 @@ class Table:
     @property
     def overfull(self) -> int | None:
         """The first row that has a cell beyond the last column."""
-        width = max((at for at, title in enumerate(self.header, 1) if title), default=0)
-        return next((number for number, row in self.rows.items() if any(row[width:])), None)
+        width, usual = _width(self.header), statistics.mode(map(len, self.rows.values() or [()]))
+        longest = max(usual, len(self.header))
+        return next((n for n, row in self.rows.items() if any(row[width:]) or len(row) > longest), None)
 
 
 def _fold(name: str) -> str:
@@ -78,7 +82,7 @@ def is_table(path: Path) -> bool:
 
 
 def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", errors: str = "strict") -> Table:
-    """Its header is the widest early row that names the `columns`, split by commas, semicolons or tabs."""
+    """Its header is an early row that names the `columns`, split by commas, semicolons or tabs."""
     if kind_of(path) in _OTHERS:
         raise ZooError(f"{path}: tables are read as CSV, TSV or JSON Lines. Save it as one of those.")
     text = read_text(path, encoding, errors)
@@ -87,18 +91,16 @@ def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", erro
     if kind_of(path) in _JSON_LINES:
         return _of_records(str(path), dict(_json_lines(text, path)))
 
-    def fit(cells: Sequence[str]) -> tuple[int, int]:
-        return len({*map(_fold, cells)} & {*map(_fold, columns)}), sum(map(bool, cells))
-
     readings = []
     for separator in dict.fromkeys(_SEPARATORS.get(kind_of(path), "") + ",\t;"):
-        rows, fault = _split(text, separator)
-        early = [number for number, cells in rows.items() if any(map(str.strip, cells))]
-        if early:
-            top = max(early[:_HEADER_WITHIN], key=lambda number: fit(rows[number]))
-            body = {number: rows[number] for number in early if number > top}
-            table = Table(str(path), rows[top], body, len(rows) - top - len(body), separator)
-            readings.append(((*fit(rows[top]), not fault, not table.overfull), table, fault))
+        lines, fault = _split(text, separator, kind_of(path) == ".tsv")
+        if rows := {number: cells for number, cells in enumerate(lines, 1) if _width(cells)}:
+            top, named = _header(rows, columns)
+            body = {
+                n: list(map(_unguarded, cells)) for n, cells in rows.items() if n > top and cells != rows[top]
+            }
+            table = Table(str(path), rows[top], body, len(lines) - top - len(body), separator)
+            readings.append(((named, _width(rows[top]), not fault, not table.overfull), table, fault))
     if not readings:
         raise ZooError(f"{path} has no header row.")
     _, table, fault = max(readings, key=lambda reading: reading[0])
@@ -109,19 +111,40 @@ def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", erro
     return table
 
 
-def _split(text: str, separator: str) -> tuple[dict[int, list[str]], str]:
-    """The rows, as far as they can be read, and what stopped the reading."""
+def _width(cells: Sequence[str]) -> int:
+    return max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0)
+
+
+def _header(rows: Mapping[int, Sequence[str]], columns: Sequence[str]) -> tuple[int, int]:
+    """Its number, and how many of the `columns` it names. One name below a row as wide is only a value."""
+    best, widest = (0, 0, 0), 0
+    for number, cells in itertools.islice(rows.items(), _HEADER_WITHIN):
+        named, width = len({*map(_fold, cells)} & {*map(_fold, columns)}), _width(cells)
+        best = max(best, (0 if named == 1 and 1 < width <= widest else named, width, -number))
+        widest = max(widest, width)
+    return -best[2], best[0]
+
+
+def _split(text: str, separator: str, named_tsv: bool) -> tuple[list[list[str]], str]:
+    """The rows, as far as they can be read, and what is wrong with their quoting."""
     rows, fault = [], ""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     try:
         for row in csv.reader(io.StringIO(text, ""), delimiter=separator, strict=True, skipinitialspace=True):
             rows.append(row)
     except csv.Error as error:
         fault = f"row {len(rows) + 1}: a quotation is not closed properly ({error})"
-    if separator == "\t":  # many such files have no quoting, and a quotation mark is only text
-        plain = [line.split("\t") for line in regex.split(r"\r\n?|\n", text.removesuffix("\n"))]
-        if (fault or len(plain) != len(rows)) and len({len(row) for row in plain if any(row)}) == 1:
-            rows, fault = plain, ""
-    return dict(enumerate(rows, 1)), fault
+    if separator != "\t":
+        return rows, fault
+    for number, row in enumerate(rows, 1):
+        if any("\t" in cell and _LINE_BREAK.search(cell) for cell in row):
+            fault = fault or f"row {number}: a quotation runs over whole rows"
+    if fault:  # many such files have no quoting, and a quotation mark is only text
+        plain = [line.split("\t") for line in regex.split(r"\r\n?|\n", text.rstrip("\r\n"))]
+        widths = [len(row) for row in plain if any(row)]
+        if len({*itertools.dropwhile((1).__eq__, widths)}) == 1 or (named_tsv and max(widths) == 1):
+            return plain, ""
+    return rows, fault
 
 
 def _json_lines(text: str, path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
@@ -144,7 +167,13 @@ def _of_records(origin: str, records: Mapping[int, Mapping[Any, Any]]) -> Table:
 def table_of(data: Any) -> Table:
     """From a data frame, a mapping of columns, or a list of strings or of records."""
     if isinstance(data, Mapping) or hasattr(data, "columns"):
-        columns = {name: list(data[name]) for name in getattr(data, "columns", data)}
+        names = list(getattr(data, "columns", data))
+        if len(set(names)) < len(names):
+            raise ZooError("Two columns of the data have the same name.")
+        columns = {
+            name: list(data[name].values() if isinstance(data[name], Mapping) else data[name])
+            for name in names
+        }
         if len({*map(len, columns.values())}) > 1:
             raise ZooError("The columns of the data are not equally long.")
         data = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
@@ -157,14 +186,27 @@ def not_a_formula(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA) and not _NUMBER.fullmatch(cell.strip()) else cell
 
 
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and not_a_formula(cell[1:]) == cell else cell
+
+
 def as_text(cell: str) -> str:
     """With an apostrophe in front, where a spreadsheet would take it for a number or a date."""
     return f"'{cell}" if cell and not any(map(str.isalpha, cell)) else cell
 
 
-def check_writable(path: Path) -> None:
+def check_writable(path: Path, header: Sequence[str]) -> None:
     if kind_of(path) not in (*_SEPARATORS, *_JSON_LINES):
         raise ZooError(f"{path} must end in .csv, .tsv or .jsonl, with or without .gz.")
+    if kind_of(path) in _JSON_LINES and len(set(header)) < len(header):
+        raise ZooError(f"Two columns have the same name, or none, so {path} cannot be JSON Lines.")
+
+
+def _plain(value: Any) -> Any:
+    """As JSON has it: a data frame's gaps and NumPy's numbers are not."""
+    if not isinstance(value, str) and str(value) in _MISSING:
+        return None
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def write_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]], comma: str = ",") -> None:
@@ -176,8 +218,8 @@ def write_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]
         opener(draft, "wt", encoding="utf-8" if lines else "utf-8-sig", newline="") as file,
     ):
         if lines:
-            records = (dict(zip(header, row, strict=True)) for row in rows)
-            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+            records = (dict(zip(header, map(_plain, row), strict=True)) for row in rows)
+            file.writelines(json.dumps(record, ensure_ascii=False, default=str) + "\n" for record in records)
         else:
             writer = csv.writer(
                 file, delimiter="\t" if kind_of(path) == ".tsv" else comma, quoting=csv.QUOTE_ALL

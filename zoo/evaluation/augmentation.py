@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from zoo.data.corpus import Corpus, Split
-from zoo.data.own import Columns, name_of, open_table, read_own, with_labels
+from zoo.data.own import Columns, name_of, one_spelling, open_table, read_own, with_labels
 from zoo.data.tables import Table, check_writable, write_table
 from zoo.data.tokenizers import Tokenizer
 from zoo.data.wordpiece import learn_wordpiece
@@ -66,6 +66,7 @@ def augment(
     target, columns = Path(out), Columns(text_column, label_column)
     _check(target, family, n, seeds, preset)
     table = open_table(data, columns, encoding)
+    check_writable(target, table.header)
     if MARK in (title.strip().casefold() for title in table.header):
         raise ZooError(f"{table.origin} already has a column named {MARK!r}. Augment the original table.")
     split_by, everything = read_own(table, columns, tokenizer, encoding, max_length)
@@ -115,7 +116,6 @@ def augment(
 
 def _check(target: Path, family: str, n: int | None, seeds: int, preset: str) -> None:
     check_preset(preset)
-    check_writable(target)
     if target.exists():
         raise ZooError(f"{target} already exists. Remove it, or choose another --out.")
     if family_entry(family) and family not in AUGMENTERS:
@@ -202,8 +202,13 @@ def _write(target: Path, table: Table, columns: Columns, new: Sequence[tuple[str
     """A generated row's label is spelt as a real row's cell is, and its other cells are empty."""
     width, (text_at, label_at) = len(table.header), map(table.place, columns.wanted)
     rows = [[*row, *[None] * width][:width] for row in table.rows.values()]
-    cells = dict(zip(table.column(columns.wanted[1]), (row[label_at] for row in rows), strict=True))
-    made = [[{text_at: text, label_at: cells[label]}.get(at) for at in range(width)] for text, label in new]
+    cells: dict[str, Any] = {}
+    for label, row in zip(one_spelling(table.column(columns.wanted[1])), rows, strict=True):
+        cells.setdefault(label.casefold(), row[label_at])
+    made = [
+        [{text_at: text, label_at: cells[label.casefold()]}.get(at) for at in range(width)]
+        for text, label in new
+    ]
     marked = [[*row, False] for row in rows] + [[*row, True] for row in made]
     write_table(target, [*table.header, MARK], marked, ";" if table.separator == ";" else ",")
 

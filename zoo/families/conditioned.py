@@ -6,6 +6,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from zoo.data.vocabulary import END, UNKNOWN
+from zoo.decoding.cell import Given
 from zoo.decoding.loop import sample
 from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC
 from zoo.families.game import accuracy
@@ -92,6 +93,11 @@ def class_or_fake_loss(
     loss = -tf.reduce_mean(tf.reduce_sum(real.label * of_real[:, :-1], axis=1) + of_fake[:, -1])
     odds = [0.5 - tf.exp(side[:, -1]) for side in (of_real, of_fake)]
     return loss, {"critic_loss": loss, "critic_accuracy": accuracy(*odds)}
+
+
+def restoring(batch: Batch, share: float, noise: Noise) -> Given:
+    """The conditions under which a text is restored: its label, and a noised copy."""
+    return {"label": batch["label"], "source": noised(batch["ids"], share, noise)}
 
 
 def noised(ids: tf.Tensor, share: float, noise: Noise) -> tf.Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from zoo.data.corpus import Corpus, Judge
+from zoo.data.corpus import Corpus, Judge, Split, hold_out
 from zoo.data.tokenizers import Tokenizer
 from zoo.errors import ZooError, unknown
 from zoo.metrics.ngrams import Ngrams, Sentences, index_ngrams
@@ -27,6 +27,7 @@ class Reference:
     training_labels: Sequence[str] = ()
     held_out_labels: Sequence[str] = ()
     held_out_sources: Sentences = ()
+    rewritten: Sentences = ()  # real lines that the samples were made from
     memos: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)  # of the training text
 
     @classmethod
@@ -48,12 +49,16 @@ class Reference:
         )
         return replace(real, held_out_labels=held_out.labels, held_out_sources=whole(held_out.sources))
 
-    def every_other(self, first: int) -> Self:
-        """With half of the held-out rows, unless there is only one."""
-        parts = {name: getattr(self, name) for name in ("held_out", "held_out_labels", "held_out_sources")}
-        half = replace(self, **{name: rows[first::2] or rows for name, rows in parts.items()})
-        half.memos.update(self.memos)
-        return half
+    def halves(self) -> tuple[Self, Self]:
+        """Each has half of the held-out rows. The second counts copies of the first's."""
+        rows = Split(self.held_out, self.held_out_labels)
+        first, second = (
+            replace(self, held_out=part.samples, held_out_labels=part.labels, held_out_sources=())
+            for part in (
+                hold_out(rows, len(rows) // 2) if len(rows) > 2 * len({*rows.labels}) + 1 else (rows, rows)
+            )
+        )
+        return first, replace(second, rewritten=first.held_out)
 
     @property
     def lower_case(self) -> bool:
@@ -77,7 +82,7 @@ class Reference:
     @functools.cached_property
     def seen(self) -> set[tuple[str, ...]]:
         """What `copied` looks in. With no training text it is the references, and a warning says so."""
-        return set(self.folded_training or self.folded_held_out)
+        return {*(self.folded_training or self.folded_held_out), *self.fold(self.rewritten)}
 
 
 @dataclass

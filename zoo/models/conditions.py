@@ -30,6 +30,8 @@ def encode_request(header: Header, n: int, **asked: Texts | None) -> dict[str, n
             continue
         if name not in header.abilities:
             raise _refusal(name)
+        if name == "keywords" and header.tokenizer.pieces:
+            raise ZooError("Keywords are whole words, so they need a model of --tokenizer word.")
         encoded[name] = encode_labels(header, texts) if name == "label" else encode_texts(header, name, texts)
     if header.needs_source and "source" not in encoded:
         purpose = "rewrite" if "rewrite" in header.abilities else "answer"

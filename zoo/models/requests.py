@@ -38,29 +38,33 @@ class Request:
         return list(model.write(seed, (temperature, 0, 1.0), free, **self.given(model.header)))
 
 
+def _sources(header: Header, reference: Reference) -> Sentences:
+    if not header.needs_source:
+        return ()
+    return reference.held_out if "rewrite" in header.abilities else reference.held_out_sources
+
+
 def own_conditions(header: Header, reference: Reference) -> Request | None:
     """Those of each held-out row, unless the reference lacks some that the model takes."""
-    labels = reference.held_out_labels if "label" in header.abilities else None
-    sources = reference.held_out if "rewrite" in header.abilities else reference.held_out_sources
-    if (labels is not None and not labels) or (header.needs_source and not sources):
+    labelled, sources = "label" in header.abilities, _sources(header, reference)
+    if (labelled and not reference.held_out_labels) or (header.needs_source and not sources):
         return None
-    return Request(len(reference.held_out), labels or (), sources if header.needs_source else ())
+    return Request(len(reference.held_out), reference.held_out_labels if labelled else (), sources)
 
 
 def request(header: Header, reference: Reference, count: int) -> tuple[Request, Reference]:
     """`count` rows' conditions, and what to hold the samples against.
 
-    A model that rewrites gets half of the held-out lines, and the other half are its references. One that
-    transfers is asked for the label after each line's own. With no labelled rows, labels take turns.
+    A model that rewrites gets half of the held-out lines, once each, and the rest are its references. One
+    that transfers is asked for the label after each line's own. With no labelled rows, labels take turns.
     """
     asked = reference
     if "rewrite" in header.abilities:
-        asked, reference = reference.every_other(0), reference.every_other(1)
-    sources = asked.held_out if "rewrite" in header.abilities else asked.held_out_sources
+        asked, reference = reference.halves()
+        count = min(count, max(2, len(asked.held_out)))
+    sources = _sources(header, asked)
     if header.needs_source and not sources:
-        raise ZooError(
-            "This model needs sources: give a --reference that has them, with any --source-column."
-        )
+        raise ZooError("This model needs sources: give a --reference with them, and any --source-column.")
     rows = np.resize(np.random.default_rng(0).permutation(max(len(asked.held_out), 1)), count).tolist()
     labels = []
     if "label" in header.abilities:
@@ -68,4 +72,4 @@ def request(header: Header, reference: Reference, count: int) -> tuple[Request, 
             encode_labels(header, asked.held_out_labels)[rows] if asked.held_out_labels else np.arange(count)
         )
         labels = [header.labels[id_] for id_ in (ids + ("transfer" in header.abilities)) % len(header.labels)]
-    return Request(count, labels, [sources[row] for row in rows] if header.needs_source else ()), reference
+    return Request(count, labels, [sources[row] for row in rows] if sources else ()), reference

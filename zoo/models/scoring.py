@@ -50,10 +50,14 @@ def _held_out(trial: Trial) -> dict[str, float]:
         cooled = model.sampler.log_probs(ids, trial.temperature, **given)
         scores["nll_at_temperature"] = likelihood_scores(cooled, scored)["nll"]
     trial.protocol["unscored_tokens"] = unscored = 1 - int(scored.sum()) / int(live.sum())
-    trial.protocol["cut_references"] = sum(len(tokens) > ids.shape[1] for tokens in lines)
+    trial.protocol["cut_references"] = _longer(model, lines, ids.shape[1])
     if unscored > 0.2:
         trial.warn(f"{unscored:.0%} of the references' tokens are new to the model, and nll leaves them out.")
     return scores
+
+
+def _longer(model: TextGenerator, lines: Sentences, limit: int) -> int:
+    return sum(len(model.header.tokenizer.subdivide(tokens)) > limit for tokens in lines)
 
 
 def _own(model: TextGenerator, reference: Reference) -> dict[str, Any]:
@@ -157,7 +161,9 @@ def score_model(
     trial.model, trial.temperature = model, model.header.temperature if temperature is None else temperature
     asked, trial.reference = request(model.header, trial.reference, samples)
     trial.labels, trial.sources = asked.labels, list(map(trial.reference.tokenizer.join, asked.sources))
-    chosen = choose_metrics(table, metrics, trial, samples)
+    chosen = choose_metrics(table, metrics, trial, asked.count)
+    if cut := _longer(model, asked.sources, model.header.width("source")):
+        trial.warn(f"Sources cut to the model's {model.header.width('source')} tokens: {cut:,}.")
     trial.texts = asked.write(model, trial.temperature, seed)
     trial.protocol |= {"temperature": trial.temperature, "seed": seed}
     for alarm in alarms(trial):

@@ -27,7 +27,7 @@ def _last_given(source: tf.Tensor) -> tf.Tensor:
 
 
 class Infiller(ConditionalGenerator):
-    """Its source is the sample itself, with FREE at the blanks. With no END, its end is open."""
+    """Its source is the sample itself, with FREE at the blanks. If all are, its length is free."""
 
     kind = "infiller"
 
@@ -41,8 +41,8 @@ class Infiller(ConditionalGenerator):
 class _Filling(Conditioned):
     def __init__(self, cell: Infiller, given: Given, noise: Noise | None) -> None:
         super().__init__(cell, {"source": worth_reading(given["source"])}, noise)
-        self.source, time = given["source"], tf.range(cell.shape.max_length)
-        self.may_end = tf.equal(self.source, END) | (time > _last_given(self.source))
+        self.source = given["source"]
+        self.may_end = tf.equal(self.source, END) | (_last_given(self.source) < 0)
 
     def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
         places = tf.reshape(tf.where(self.may_end, tf.range(self.shape.max_length), BARRED), [-1])

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,10 @@ def train(
             source_column=source_column,
             keep_unlabelled=entry.unlabelled,
         )
+    if data.tokenizer.pieces and entry.takes and not entry.columns:
+        raise ZooError(
+            f"{family} keeps given words whole, which word pieces would not. Use --tokenizer word."
+        )
     pretrained = init and entry.group != "baseline" and hasattr(get_family(family).defaults, "mle_epochs")
     model = build(
         family, data, preset, seed, ({"mle_epochs": 0} if pretrained else {}) | (settings or {}), columns
@@ -133,6 +138,9 @@ def _train_and_finish(
 
     for remark in corpus.remarks:
         display.say(remark)
+    if "label" in model.generator.abilities and not corpus.terms:
+        sizes = Counter(filter(None, [*corpus.train.labels, *corpus.validation.labels])).most_common()
+        display.say("Labels: " + ", ".join(f"{label} ({size:,})" for label, size in sizes) + ".")
     progress, earlier = fit(model, corpus, folder, display)
     results = finish(model, progress.start, corpus, folder, display)
     seconds = progress.seconds | {"total": earlier + time.monotonic() - began}

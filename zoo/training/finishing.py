@@ -66,8 +66,8 @@ def movement(
 
     Both are estimates from samples at temperature 1, each with its standard error.
     """
-    header, count = after.header, -(-samples // _BLOCK) * _BLOCK
-    given = request(header, reference, count)[0].given(header)
+    header, (asked, _) = after.header, request(after.header, reference, -(-samples // _BLOCK) * _BLOCK)
+    given, count = asked.given(header), asked.count
     noise = np.random.default_rng(0).random((count, header.noise_size), np.float32)
     free = np.full((count, header.shape.max_length), FREE, np.int32)
     old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0, **given) for model in (before, after))

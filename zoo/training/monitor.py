@@ -19,14 +19,13 @@ MOST_SAMPLES = 1000
 class Monitor:
     def __init__(self, model: TextGenerator, corpus: Corpus, samples: int) -> None:
         self.model, self.corpus, self.samples = model, corpus, min(samples, MOST_SAMPLES)
-        self.reference = Reference.of(corpus.without_test())
-        self.asked, _ = request(model.header, self.reference, self.samples)
+        self.asked, self.reference = request(model.header, Reference.of(corpus.without_test()), self.samples)
 
     def look(self) -> tuple[dict[str, float], list[str]]:
         """Scores and samples, from a fixed seed, at temperature 1 if the model has a likelihood."""
         likelihood = "likelihood" in self.model.header.abilities
         texts = self.asked.write(self.model, 1.0 if likelihood else self.model.header.temperature, seed=0)
-        samples, validation = list(map(self.corpus.tokenizer.split, texts)), self.corpus.validation.samples
+        samples, validation = list(map(self.reference.tokenizer.split, texts)), self.reference.held_out
         ours, theirs = index_ngrams(samples, validation, highest=4)
         forward, backward = bleu(ours, theirs)[4], bleu(theirs, ours)[4]
         scores = {

@@ -104,7 +104,12 @@ class TwoWay(StepCell):
 class BFGAN(Interleaving, AdversarialFamily):
     family_name = "bfgan"
     defaults = AdversarialSettings()
-    presets = {"paper": {}, "compact": COMPACT | {"negatives": 128}, "smoke": SMOKE}
+    presets = {
+        "paper": {},
+        "compact": COMPACT
+        | {"negatives": 128, "iterations": 250, "critic_pretraining": 400, "critic_epochs": 1},
+        "smoke": SMOKE,
+    }
     unfit = SeqGAN.unfit
     logged = (*SeqGAN.logged, "nll")
     generator: TwoWay

@@ -20,7 +20,7 @@ from pydantic.dataclasses import dataclass
 from zoo.decoding.cell import Given, StepCell
 from zoo.decoding.choice import pick
 from zoo.families.adversarial import AdversarialSettings
-from zoo.families.conditioned import COMPACT, SMOKE, ConditionalGame, class_or_fake_loss, noised
+from zoo.families.conditioned import COMPACT, SMOKE, ConditionalGame, class_or_fake_loss, restoring
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import Share
 from zoo.losses.likelihood import cross_entropy
@@ -50,7 +50,7 @@ class CDGAN(ConditionalGame):
     settings: CDGANSettings
 
     def conditions(self, batch: Batch, noise: Noise) -> Given:
-        return {"label": batch["label"], "source": noised(batch["ids"], self.settings.word_noise, noise)}
+        return restoring(batch, self.settings.word_noise, noise)
 
     def requests(self, batch: Batch, noise: Noise) -> Given:
         """Each sentence, whole, under a label that is not its own."""

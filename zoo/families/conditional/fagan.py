@@ -17,7 +17,7 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given, StepCell
 from zoo.families.base import Roles
-from zoo.families.conditioned import ONE_CRITIC, noised, verdict_and_class_loss
+from zoo.families.conditioned import ONE_CRITIC, restoring, verdict_and_class_loss
 from zoo.families.relaxed.relgan import COMPACT_SHORT, SMOKE, RelGAN, RelGANSettings
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import Share
@@ -45,7 +45,7 @@ class FAGAN(RelGAN):
     settings: FAGANSettings
 
     def conditions(self, batch: Batch, noise: Noise) -> Given:
-        return {"label": batch["label"], "source": noised(batch["ids"], self.settings.word_noise, noise)}
+        return restoring(batch, self.settings.word_noise, noise)
 
     def generator_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
         logits, classes = self.critic.judge(self.fake_text(batch, noise), noise, self.blur())

@@ -8,7 +8,7 @@ token that went into one. A critic, its second head, gives the baseline. With m_
 
 Pretraining blanks single tokens, and the game one span, which a curriculum lets grow. As in the released
 code, only the sampled token is rewarded. Departures: each LSTM has one layer. Sentences have ends, so some
-rows are blank from a point onward; those teach the language model, which the paper trains first. There
+rows are wholly blank, end included; those teach the language model, which the paper trains first. There
 rewards must not favour a short sentence, so r_t is measured from log 1/2.
 """
 
@@ -42,7 +42,8 @@ from zoo.ops.sequences import lengths_of, live_mask, scored_mask, shift_right
 
 @dataclass(frozen=True, kw_only=True)
 class MaskGANSettings(GameSettings, LanguageSettings):
-    """From the authors' code for the Penn Treebank, apart from the lengths of the phases and `open_share`."""
+    """From the authors' code for the Penn Treebank, apart from the lengths of the phases, `open_share`,
+    and pretraining's batch size and dropout."""
 
     embedding: PositiveInt = 650
     hidden: PositiveInt = 650
@@ -62,7 +63,7 @@ class MaskGANSettings(GameSettings, LanguageSettings):
     discount: Share = 0.89  # gamma
     advantage_clip: PositiveFloat = 5.0
     blank_share: Share = 0.5  # of a sentence's tokens
-    open_share: Share = 0.3  # of the rows: those with no given end
+    open_share: Share = 0.3  # of the rows: those that are wholly blank
     stage_iterations: NonNegativeInt = 200  # if not 0, a span may be one token longer after this many
 
 
@@ -149,16 +150,15 @@ class MaskGAN(Game, LanguageFamily):
         return self.fill(self.real_text(batch, noise).source, noise)
 
     def with_span(self, ids: tf.Tensor, longest: tf.Tensor, noise: Noise) -> Text:
-        """For the game: one run of blanks in each row."""
+        """For the game: one run of blanks in each row. Once any length is allowed, some are all blank."""
         time, lengths = tf.range(self.shape.max_length), lengths_of(ids)[:, None]
         span = tf.cast(tf.math.ceil(self.settings.blank_share * tf.cast(lengths, tf.float32)), tf.int32)
         span = tf.minimum(span, longest)
         first = tf.cast(
             noise.fork("span").uniform(span.shape) * tf.cast(lengths - span + 1, tf.float32), tf.int32
         )
-        blank = tf.where(
-            self.open_rows(ids, noise), time > lengths - longest, (time >= first) & (time < first + span)
-        )
+        blank = (time >= first) & (time < first + span)
+        blank |= self.open_rows(ids, noise) & (longest > self.shape.max_length)
         return Text(ids, live_mask(ids), source=tf.where(blank, FREE, ids))
 
     def fill(self, source: tf.Tensor, noise: Noise) -> Text:

@@ -10,6 +10,7 @@ Departures: generators start from zeros and not from noise, which pretraining wo
 They share the rows of a batch, and all the game's optimizers are Adam, where the paper's are RMSProp.
 """
 
+import dataclasses
 from typing import Any
 
 import keras
@@ -115,4 +116,5 @@ class CSentiGAN(SentiGAN):
     reads_source = True
 
     def build_body(self) -> Body:
-        return PairedBody(super().build_body())
+        longest = max(self.shape.max_length, self.shape.source_length)
+        return PairedBody(self.settings.cnn(dataclasses.replace(self.shape, max_length=longest)))

@@ -74,7 +74,7 @@ class AltGAN(DifferentiableGame):
         return Text(batch["ids"], tf.range(length) <= last)
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
-        generator, (ids, live, _) = self.generator, self.real_text(batch, noise)
+        generator, (ids, live, *_) = self.generator, self.real_text(batch, noise)
         uniform = noise.fork("code").uniform([ids.shape[0], generator.noise_size])
         if not self.settings.teacher_helping:
             return Text(relax(generator, uniform, soft_argmax(1.0, ends=False)).rows, live)
