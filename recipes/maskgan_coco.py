@@ -8,7 +8,7 @@ RECIPE = Recipe(
     data="coco",
     seed=0,
     paper={},  # the family's defaults
-    compact={},  # the family's own preset
+    compact={"temperature": 0.8},  # ours
 )
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Each shipped model against its card, and each card against its target."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -60,6 +61,15 @@ def test_a_gan_had_real_adversarial_training_and_copies_little(name):
     assert seconds["adversarial"] >= seconds["total"] / 3
     assert moved["kl_from_start"] > 3 * moved["kl_error"]
     assert moved["start_critic_after"] - moved["start_critic_before"] > 3 * moved["start_critic_gain_error"]
+
+
+def test_the_conditional_models_keep_their_promises():
+    filled = zoo.load("maskgan-coco").generate(100, source="a ___ on the ___ .", seed=0)
+    assert all(re.fullmatch(r"a ?\S+ on the ?\S+\.", text) for text in filled)
+    held = zoo.load("bfgan-coco").generate(100, keywords="red umbrella", seed=0)
+    assert all("red umbrella" in text for text in held)
+    assert min(len(set(filled)), len(set(held))) > 70
+    assert card("csgan-sst")["scores"]["label_accuracy"] > 0.85
 
 
 def test_the_baseline_lies_on_the_curve_of_a_tuned_lstm():

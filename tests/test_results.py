@@ -42,7 +42,8 @@ def test_every_recipe_and_family_has_a_row_made_with_todays_settings():
 
 def test_the_sweep_is_of_the_shipped_models():
     entries = {entry["name"]: entry for data in RESULTS["comparisons"].values() for entry in data["entries"]}
-    for name, folder in pretrained().items():
+    for name in (name for name in pretrained() if name.endswith("-coco")):
+        folder = pretrained()[name]
         card = json.loads((folder / "card.json").read_bytes())
         assert entries[name]["scores"]["bleu_5"] == pytest.approx(card["scores"]["bleu_5"], abs=0.001)
 

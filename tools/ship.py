@@ -26,6 +26,8 @@ ROWS = {
     "unique": "Unique",
     "copied": "Copied",
     "nll": "Held-out NLL",
+    "label_accuracy": "Label accuracy",
+    "filled": "Blanks given their word back",
 }
 CARD = """# {name}
 
@@ -125,7 +127,11 @@ def table(card: dict[str, Any]) -> str:
             columns[f"{heading}, at 1"] = stage["scores_at_temperature_1"]
     rows = [
         ["Temperature", *(f"{scores['protocol']['temperature']:.3f}" for scores in columns.values())],
-        *([label, *(f"{scores[name]:.3f}" for scores in columns.values())] for name, label in ROWS.items()),
+        *(
+            [label, *(f"{scores[name]:.3f}" for scores in columns.values())]
+            for name, label in ROWS.items()
+            if name in card["scores"]
+        ),
     ]
     return markdown(["", *columns], rows).rstrip()
 

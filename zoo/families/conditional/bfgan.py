@@ -107,7 +107,7 @@ class BFGAN(Interleaving, AdversarialFamily):
     presets = {
         "paper": {},
         "compact": COMPACT
-        | {"negatives": 128, "iterations": 250, "critic_pretraining": 400, "critic_epochs": 1},
+        | {"negatives": 128, "iterations": 320, "critic_pretraining": 400, "critic_epochs": 1},
         "smoke": SMOKE,
     }
     unfit = SeqGAN.unfit

@@ -66,7 +66,11 @@ _OWN = {
 class DialogueGAN(Interleaving, ConditionalGame):
     family_name = "dialogue-gan"
     defaults = DialogueGANSettings()
-    presets = {"paper": {}, "compact": COMPACT | _OWN | {"critic_embedding": 64}, "smoke": SMOKE | _OWN}
+    presets = {
+        "paper": {},
+        "compact": COMPACT | _OWN | {"critic_embedding": 64, "iterations": 150},
+        "smoke": SMOKE | _OWN,
+    }
     unfit = {**ConditionalGame.unfit, **dict.fromkeys(_OWN, "it has a learned baseline, and no CNN")}
     logged = (*ConditionalGame.logged, "value_loss", "nll")
     settings: DialogueGANSettings

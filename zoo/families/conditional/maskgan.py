@@ -75,8 +75,7 @@ COMPACT = COMPACT_SMALL | {
     "critic_rate": 3e-3,
     "critic_pretraining": 400,
     "value_rate": 3e-3,
-    "iterations": 700,
-    "generator_rate": 1e-4,
+    "iterations": 1000,
     "stage_iterations": 5,
 }
 SMOKE = SMOKE_LSTM | {"critic_hidden": 16, "critic_pretraining": 2, "iterations": 4, "stage_iterations": 1}

@@ -113,6 +113,10 @@ class SentiGAN(ConditionalGame):
 @keras.saving.register_keras_serializable("zoo")
 class CSentiGAN(SentiGAN):
     family_name = "c-sentigan"
+    presets = {
+        **SentiGAN.presets,
+        "compact": {**SentiGAN.presets["compact"], "critic_pretraining": 200, "iterations": 100},
+    }
     reads_source = True
 
     def build_body(self) -> Body:
