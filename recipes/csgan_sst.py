@@ -8,7 +8,7 @@ RECIPE = Recipe(
     data="sst",
     seed=0,
     paper={},  # the family's defaults
-    compact={  # ours: the vocabulary is large, and so few sentences make for readable samples only when cooled
+    compact={  # ours: so few sentences with so many words give readable samples only when cooled
         "mle_epochs": 7,
         "dropout": 0.4,
         "critic_pretraining": 150,

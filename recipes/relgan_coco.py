@@ -9,7 +9,7 @@ RECIPE = Recipe(
     seed=0,
     paper={},  # the family's defaults are this experiment's
     compact={  # the family's own preset was tuned on this data
-        "self_bleu": 0.81,  # ours: the paper gives none, but its BLEU needs about this little variety
+        "self_bleu": 0.8,  # ours: the paper gives none, but its BLEU needs about this little variety
     },
 )
 

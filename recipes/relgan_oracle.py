@@ -15,7 +15,6 @@ RECIPE = Recipe(
         "mle_epochs": 12,
         "beta_start": 1.0,
         "beta_max": 1.0,
-        "critic_steps": 1,
         "critic_pretraining": 30,
         "iterations": 110,
         "generator_rate": 2e-4,

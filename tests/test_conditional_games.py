@@ -273,14 +273,14 @@ def test_maskgans_baseline_does_not_see_its_token_and_its_verdict_does():
 
 
 def test_maskgan_fills_its_blanks_with_what_its_discriminator_likes():
-    family = scrambled("maskgan", SMALL, open_share=0.0, dropout=0.0, clip_norm=0.0, discount=0.5)
+    family = scrambled("maskgan", SMALL, open_share=0.0, dropout=0.0, clip_norm=0.0, advantage_clip=100.0)
     source, ids = tf.constant([[FREE, 3, END]]), tf.constant([[word, 3, END] for word in (2, 3, 4)])
     family.with_span = lambda ids, *_: Text(ids, live_mask(ids), source=tf.tile(source, [4000, 1]))
     scramble(family.critic, 0.8)
     family.value.kernel.assign(0 * family.value.kernel)
     family.value.bias.assign([0.0])
     given = {"source": tf.tile(source, [3, 1])}
-    rewards = tf.clip_by_value(tf.math.log(2 * family.score(ids, **given)), -5, 5)
+    rewards = tf.math.log(family.score(ids, **given))
     exact = gradient_of(
         lambda: tf.exp(family.generator.given(given).log_probs(ids)[:, 0]) * rewards, family.generator.weights
     )

@@ -21,7 +21,7 @@ import numpy as np
 
 import zoo
 from zoo.data.corpus import Corpus
-from zoo.families.registry import get_family
+from zoo.families.registry import FAMILIES, get_family
 from zoo.metrics.bleu import bleu, self_bleu
 from zoo.metrics.ngrams import index_ngrams
 from zoo.metrics.text import TEXT_METRICS
@@ -155,7 +155,7 @@ def game_steps(name: str) -> dict[str, Callable[[], float]]:
     from zoo.training.steps import Steps
 
     recipe = get_recipe(RECIPES[name])
-    corpus = zoo.load_corpus(recipe.data)
+    corpus = zoo.load_corpus(recipe.data, keep_unlabelled=FAMILIES[name].unlabelled)
     family = get_family(name)(corpus.shape, preset="compact", **recipe.compact)
     family.compile()
     steps = Steps(family, corpus)
@@ -192,7 +192,8 @@ METRIC_CASES: dict[str, Callable[[Corpus], float]] = {
 RECIPES = {
     get_recipe(name).family: name
     for name in sorted(
-        recipe_names(), key=lambda name: (name.endswith("coco"), not name.endswith("arithmetic"))
+        recipe_names(),
+        key=lambda name: (name.endswith(("coco", "yelp_small")), not name.endswith("arithmetic")),
     )
     if not name.startswith("mle")
 }

@@ -35,6 +35,7 @@ _HEADINGS = {
     "nll_at_temperature": "Held-out NLL, cooled",
     "core_minutes": "Core minutes",
     "valid_distinct": "Valid and distinct",
+    "lm_score": "LM score",
 }
 
 Results = dict[str, Any]
@@ -43,7 +44,7 @@ Results = dict[str, Any]
 def heading(name: str) -> str:
     for old, new in {"self_bleu_": "Self-BLEU-", "bleu_": "BLEU-", "ms_jaccard_": "MS-Jaccard-"}.items():
         name = name.replace(old, new)
-    return _HEADINGS.get(name, name[0].upper() + name[1:])
+    return _HEADINGS.get(name, name[0].upper() + name[1:].replace("_", " "))
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -131,7 +131,11 @@ class Corpus:
     ) -> Self:
         """Takes the validation samples out of `data`, the same ones whatever the run's seed."""
         if len(data) < 2:
-            raise ZooError(f"{name} has {len(data)} to train on; at least 2 samples are needed.")
+            raise ZooError(
+                " ".join(
+                    [f"{name} has {len(data)} to train on; at least 2 samples are needed.", *data.remarks]
+                )
+            )
         vocabulary = vocabulary or Vocabulary.of([*data.samples, *data.sources, tokenizer.pieces])
         if len(vocabulary) > MAX_VOCABULARY:
             raise ZooError(

@@ -42,5 +42,8 @@ PAPERS = {
     "relgan_oracle": [Published("published, on its own oracle", "Nie et al. 2019", {"oracle_nll": 6.680})],
     "relgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.849})],
     "meta_cotgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.858})],
+    "sentigan_sst_short": [
+        Published("published, by another classifier", "Wang and Wan 2018", {"sentiment_accuracy": 0.885})
+    ],
     "jsdgan_coco": [Published("published, split unknown", "de Rosa and Papa 2021", {"bleu_2": 0.894})],
 }

@@ -9,7 +9,7 @@ token that went into one. A critic, its second head, gives the baseline. With m_
 Pretraining blanks single tokens, and the game one span, which a curriculum lets grow. As in the released
 code, only the sampled token is rewarded. Departures: each LSTM has one layer. Sentences have ends, so some
 rows are wholly blank, end included; those teach the language model, which the paper trains first. There
-rewards must not favour a short sentence, so r_t is measured from log 1/2.
+rewards must not favour a short sentence, so r_t is measured from its mean over the batch.
 """
 
 from typing import Any
@@ -33,7 +33,7 @@ from zoo.losses.likelihood import masked_mean, negative_log_likelihood
 from zoo.losses.policy import discounted_returns, policy_gradient
 from zoo.networks.critic import Body, Text
 from zoo.networks.infilling import Infiller, TokenBody
-from zoo.networks.layers import Dense
+from zoo.networks.layers import Dense, standardize
 from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
 from zoo.ops.schedules import staircase
@@ -74,8 +74,8 @@ COMPACT = COMPACT_SMALL | {
     "critic_dropout": 0.1,
     "critic_rate": 3e-3,
     "critic_pretraining": 400,
-    "value_rate": 3e-3,
-    "iterations": 1000,
+    "value_rate": 1e-3,
+    "iterations": 850,
     "stage_iterations": 5,
 }
 SMOKE = SMOKE_LSTM | {"critic_hidden": 16, "critic_pretraining": 2, "iterations": 4, "stage_iterations": 1}
@@ -97,7 +97,8 @@ class MaskGAN(Game, LanguageFamily):
         text = self.fill(self.with_span(batch["ids"], self.span(), noise).source, noise)
         blanks, features = blanks_of(text), tf.stop_gradient(self.critic.features(self.critic.embed(text)))
         logits = tf.stop_gradient(self.critic.verdict(features))
-        rewards = tf.where(blanks, tf.math.log_sigmoid(logits) + tf.math.log(2.0), 0.0)
+        rewards = tf.math.log_sigmoid(logits)
+        rewards = tf.where(blanks, rewards - masked_mean(rewards, blanks), 0.0)
         returns = discounted_returns(rewards, settings.discount)
 
         def objective() -> tuple[tf.Tensor, Logs]:
@@ -115,7 +116,7 @@ class MaskGAN(Game, LanguageFamily):
 
     def values(self, features: tf.Tensor) -> tf.Tensor:
         """V_t, from the discriminator's features of the tokens before t."""
-        by_token = tf.reshape(features, [-1, self.shape.max_length, features.shape[1]])
+        by_token = tf.reshape(standardize(features, axis=1), [-1, self.shape.max_length, features.shape[1]])
         return self.value.apply(shift_right(by_token))[..., 0]
 
     def critic_loss(self, real: Text, fake: Text, noise: Noise) -> tuple[tf.Tensor, Logs]:

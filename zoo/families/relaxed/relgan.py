@@ -67,20 +67,19 @@ COMPACT = COMPACT_LSTM | {  # tuned on the validation captions of COCO
     "representations": 8,
     "critic_filters": (32, 32, 32, 32),
     "critic_rate": 1e-3,
-    "critic_pretraining": 100,
-    "iterations": 330,
+    "critic_steps": 1,
+    "critic_pretraining": 300,
+    "iterations": 750,
     "generator_rate": 1e-5,
-    "beta_start": 30.0,  # at 10 or less the critic sees softness, and sentences shrink
-    "beta_max": 60.0,
-    "beta_steps": 330,
+    "beta_start": 20.0,  # at 10 or less the critic sees softness, and sentences shrink
+    "beta_max": 50.0,
+    "beta_steps": 750,
 }
 COMPACT_SHORT = COMPACT | {  # half as wide and a shorter game, for the families that build on this one
     "hidden": 128,
     "mle_epochs": 10,
     "mle_rate": 8e-3,
     "dropout": 0.3,
-    "critic_steps": 1,
-    "critic_pretraining": 300,
     "iterations": 100,
     "beta_start": 10.0,
     "beta_max": 30.0,
