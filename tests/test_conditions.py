@@ -144,7 +144,10 @@ def test_conditions_are_inputs_of_the_stored_model_and_of_both_exports(kind, lab
         with pytest.raises(tf.errors.InvalidArgumentError, match="Give sources"):
             saved.generate()
     else:
-        assert len(set(saved.generate(count=50)["text"].numpy())) > 20
+        lengths = [len(text.split()) for text in onnx.generate(2000, seed=0)]
+        assert np.mean(saved.generate(count=2000, seed=0)["lengths"]) == pytest.approx(
+            np.mean(lengths), abs=0.2
+        )
 
 
 @pytest.mark.parametrize(

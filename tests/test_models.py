@@ -47,7 +47,7 @@ def test_the_controls_steer(model):
         ({"seed": -1}, "seed"),
         ({"top_k": 0}, "top-k"),
         ({"top_p": 1.5}, "top-p"),
-        ({"prompt": "one Two"}, "'Two', which is not in.*nearest are 'two'"),
+        ({"prompt": "one Two"}, "'Two', in the prompt, is not in.*nearest are 'two'"),
         ({"prompt": "one " * 7}, "at most 6 tokens"),
         ({"prompt": ["one", "two"]}, "must have 1 entries"),
     ],
@@ -87,7 +87,7 @@ def test_a_default_temperature_is_found_for_a_self_bleu():
     family = tiny("mle", corpus.shape, mle_rate=0.03)
     family.fit(corpus.batches(32), verbose=0)
     for target in (0.15, 0.3):
-        model = at_self_bleu(zoo.TextGenerator.of(family, corpus), target, 1000)
+        model = at_self_bleu(zoo.TextGenerator.of(family, corpus), target, 1000, Reference.of(corpus))
         assert zoo.evaluate(model, n=1000, metrics=["self_bleu"])["self_bleu_5"] == pytest.approx(
             target, abs=0.02
         )
