@@ -120,5 +120,7 @@ def test_cooled_tokens_are_drawn_at_two_thirds_and_the_rest_are_not():
     for weight in gan.generator.words.weights:
         weight.assign(tf.zeros_like(weight))
     gan.generator.words.bias.assign([-30, 0, np.log(4), 0, -30, -30, -30, -30, -30])  # odds of 4 for id 2
-    shares = (compiled(lambda: gan.draw_for_training(4000, Noise(0)))().numpy() == 2).mean(axis=0)
+    shares = (compiled(lambda: gan.draw_for_training(gan.generator, 4000, Noise(0)))().numpy() == 2).mean(
+        axis=0
+    )
     assert shares[:2] == pytest.approx([8 / 9, 4 / 5], abs=0.02)  # 4 ** 1.5 is 8

@@ -13,6 +13,7 @@ from helpers import tiny
 
 import zoo
 from zoo.files import read_arrays
+from zoo.metrics.trial import Reference
 from zoo.models.scoring import held_out_nll
 from zoo.training import runner
 from zoo.training.checkpoint import restore, snapshot
@@ -137,7 +138,7 @@ def test_an_overfitted_model_goes_back_to_its_best_weights(tmp_path, capsys):
     run = start(family, corpus, tmp_path / "run", verbose=True)
     run.run()
     curve = [entry["validation_nll"] for entry in log_of(tmp_path / "run")]
-    assert held_out_nll(run.model, corpus.validation.samples) == min(curve) < curve[-1] - 0.1
+    assert held_out_nll(run.model, Reference.of(corpus)) == min(curve) < curve[-1] - 0.1
     shown = capsys.readouterr().err
     assert "of training to go" in shown
     assert "\x1b" not in shown

@@ -55,8 +55,8 @@ GAME = """
 
 It took {share:.0%} of the run. At temperature 1, the generator's KL divergence from its start is
 {kl_from_start:.2f} ± {kl_error:.2f} nats a sample. The discriminator that the phase began with scored its
-samples {start_critic_before:.3f} before and {start_critic_after:.3f} after; the gain's standard error is
-{start_critic_gain_error:.3f}.
+samples {start_critic_before:.4f} before and {start_critic_after:.4f} after; the gain's standard error is
+{start_critic_gain_error:.4f}.
 """
 
 

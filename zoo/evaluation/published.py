@@ -43,7 +43,7 @@ PAPERS = {
     "relgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.849})],
     "meta_cotgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.858})],
     "sentigan_sst_short": [
-        Published("published, by another classifier", "Wang and Wan 2018", {"sentiment_accuracy": 0.885})
+        Published("published, by its own judge", "Wang and Wan 2018", {"sentiment_accuracy": 0.885})
     ],
     "jsdgan_coco": [Published("published, split unknown", "de Rosa and Papa 2021", {"bleu_2": 0.894})],
 }
