@@ -22,6 +22,7 @@ def table(tmp_path):
     return path
 
 
+@pytest.mark.full
 def test_rows_are_added_marked_new_and_inert_and_the_generator_never_sees_held_out_ones(table, monkeypatch):
     seen, tested, trained = [], [], augmentation._trained
     fit = augmentation.train_classifier

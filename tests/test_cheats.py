@@ -90,8 +90,19 @@ def check(score, metrics, **options):
             assert scores["copied"][name] == pytest.approx(honest, rel=0.3, abs=0.01), name
 
 
+OF_CONDITIONS = ["filled", "relevance", "sentiment_accuracy"]  # each has a test of its own
+
+
 def test_every_metric_of_samples_is_tried():
-    assert METRICS.keys() - SEES.keys() == {"length", "valid", "oracle_nll", "nll", "nll_gen", "nll_div"}
+    assert METRICS.keys() - SEES.keys() == {
+        "length",
+        "valid",
+        "oracle_nll",
+        "nll",
+        "nll_gen",
+        "nll_div",
+        *OF_CONDITIONS,
+    }
 
 
 def test_each_metric_sees_its_cheats(score):

@@ -26,8 +26,9 @@ from zoo.decoding.choice import Controls
 from zoo.errors import ZooWarning
 from zoo.families.conditional.bfgan import left_half, turned
 from zoo.families.registry import FAMILIES
-from zoo.metrics.trial import Reference
+from zoo.metrics.trial import Reference, Trial
 from zoo.models.requests import request
+from zoo.models.scoring import score_model
 from zoo.ops.sequences import lengths_of
 
 EVERY = every_sequence(TINY)
@@ -183,6 +184,14 @@ def test_the_registry_names_the_conditions_that_a_family_takes(name):
     optional = {"mle": {"labels": True, "sources": True}, "agnl": {"labels": True}}
     abilities = tiny(name, LABELLED, **optional.get(name, {})).generator.abilities
     assert abilities & {"label", "source", "keywords"} == set(FAMILIES[name].takes.split())
+
+
+def test_filled_is_the_share_of_blanks_that_get_their_word_back(counting):
+    family = tiny("maskgan", counting.shape)
+    family.generator.core.words.bias.assign(100 * np.equal(counting.vocabulary.spellings, "two"))
+    trial = Trial(Reference(counting.tokenizer, "", [["two", "five", "six", "seven"]] * 500))
+    scores = score_model(zoo.TextGenerator.of(family, counting), trial, 10, metrics=["filled"])
+    assert scores["filled"] == pytest.approx(0.25, abs=0.04)
 
 
 def test_a_rewriter_is_not_scored_against_its_own_sources(labelled):

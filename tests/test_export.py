@@ -150,7 +150,7 @@ def test_each_kind_is_stored_and_exported_whole(kind, tmp_path):
         with pytest.raises(tf.errors.InvalidArgumentError, match=cause):
             saved.generate(**request)
     with pytest.raises(zoo.ZooError, match=r"has none.*lm_score"):
-        zoo.evaluate(model, "scenes", metrics=["nll"])
+        zoo.evaluate(model, "random-oracle", metrics=["nll"])
 
 
 def test_an_export_that_fails_its_check_leaves_no_file(counting, tmp_path, monkeypatch):

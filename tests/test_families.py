@@ -24,7 +24,10 @@ ROLES_OF = {
 every_family = pytest.mark.parametrize("name", FAMILIES)
 
 
-@every_family
+# These trace slowly, and the quick tier runs their steps in their own tests.
+@pytest.mark.parametrize(
+    "name", slow_unless(*FAMILIES.keys() - {"meta-cotgan", "bfgan", "maskgan", "dialogue-gan"})
+)
 def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
     family = tiny(name)
     assert family.family_name == name
@@ -60,7 +63,7 @@ def test_stored_names_cover_every_weight(name):
     assert {id(weight) for weight in family.weights} - logs <= named
 
 
-@pytest.mark.parametrize("name", slow_unless("mle", "wgan-gp"))
+@pytest.mark.parametrize("name", slow_unless("mle"))
 def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, corpus, tmp_path):
     family, path = tiny(name, corpus.shape), tmp_path / "model.keras"
     callbacks = [

@@ -104,6 +104,7 @@ def test_the_papers_likelihoods_divide_by_every_position(seqgan_run, counting, c
     assert one_line["nll_div"] < 0.01
 
 
+@pytest.mark.full
 def test_the_language_models_approach_the_entropy_of_a_known_source(tmp_path):
     """Four fair coins and a certain end: 4 log 2 nats over 5 tokens."""
     lines = [" ".join(row) for row in np.random.default_rng(0).choice(["heads", "tails"], (3000, 4))]

@@ -113,6 +113,7 @@ def test_saving_and_loading_keeps_the_model(name, corpus, tmp_path):
     np.testing.assert_allclose(small, expected, atol=0.1, rtol=0.02)
 
 
+@pytest.mark.full
 def test_a_model_alone_gives_the_same_text_in_a_new_process(seqgan_run, tmp_path):
     alone = shutil.copy(seqgan_run.folder / "model.npz", tmp_path)
     done = python("-m", "zoo", "generate", alone, "-n", 12, "--seed", 3, PYTHONHASHSEED="99")

@@ -68,7 +68,7 @@ def test_the_conditional_models_keep_their_promises():
     assert all(re.fullmatch(r"a ?\S+ on the ?\S+\.", text) for text in filled)
     held = zoo.load("bfgan-coco").generate(100, keywords="red umbrella", seed=0)
     assert all("red umbrella" in text for text in held)
-    assert min(len(set(filled)), len(set(held))) > 70
+    assert min(len(set(filled)), len(set(held))) > 50  # two blanks leave fewer ways than a whole sentence
     assert card("csgan-sst")["scores"]["label_accuracy"] > 0.85
 
 

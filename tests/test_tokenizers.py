@@ -48,7 +48,7 @@ def test_no_character_but_a_space_is_ever_lost(text):
 def wordpiece():
     stems = ["walk", "talk", "jump", "paint", "call", "cook", "clean"]
     return learn_wordpiece(
-        (f"{stem}{ending} # café" for stem in stems for ending in ("", "s", "ed", "ing")), size=20
+        (f"{stem}{ending} # café" for stem in stems for ending in ("", "s", "ed", "ing")), size=30
     )
 
 
