@@ -236,5 +236,5 @@ def test_a_table_with_uneven_classes_becomes_a_labelled_subword_model(classes, t
         texts = model.generate(100, label=label.upper(), seed=0)
         assert sum(text.endswith("ish") and label in ("all", text.split()[0]) for text in texts) > 80
     prompt = model.header.vocabulary.ids(model.header.tokenizer.split("two"))
-    text = tf.saved_model.load(tmp_path / "run/saved_model").generate(prompts=[prompt])["text"]
-    assert text.numpy()[0].startswith(b"two")
+    saved = tf.saved_model.load(tmp_path / "run/saved_model")
+    assert saved.generate(prompts=[prompt])["text"].numpy()[0].startswith(b"two")
