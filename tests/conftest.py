@@ -1,4 +1,5 @@
 import os
+import time
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin while another worker has the cores
@@ -7,6 +8,18 @@ import pytest
 from helpers import counting_lines, counting_table, needs_table
 
 import zoo
+
+DEADLINE = time.monotonic() + 60 * float(os.environ.get("ZOO_TEST_MINUTES", "inf"))
+
+
+def pytest_collection_modifyitems(items):
+    """The recipes' scripts repeat most of what the rest checks, so a time limit drops them first."""
+    items.sort(key=lambda item: item.path.name == "test_recipes.py")
+
+
+def pytest_runtest_setup():
+    if time.monotonic() > DEADLINE:
+        pytest.skip("ZOO_TEST_MINUTES have passed")
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from helpers import counts, python, scramble, slow_unless, tied_if_possible, tin
 import zoo
 from zoo.files import read_arrays, write_arrays
 from zoo.metrics.trial import Reference
-from zoo.models.requests import request
+from zoo.models.requests import own_conditions
 from zoo.models.scoring import at_self_bleu
 
 
@@ -99,7 +99,7 @@ def test_saving_and_loading_keeps_the_model(name, corpus, tmp_path):
     ids = rows["ids"]
     scramble(family.generator, 0.3)
     model = zoo.TextGenerator.of(family, corpus)
-    given = request(model.header, Reference.of(corpus), len(ids))[0].given(model.header)
+    given = own_conditions(model.header, Reference.of(corpus)).given(model.header)
     if "keywords" in given:  # whole texts, which fix the path of a generator that takes no prompt
         given["keywords"] = ids * ("prompt" not in model.header.abilities)
     model.save(tmp_path / "exact")
