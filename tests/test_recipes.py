@@ -37,7 +37,7 @@ def test_a_recipes_script_runs_to_the_end(name, tmp_path):
     assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["length"] >= 1
     # At temperature 1, since a greedy model this young may write one line whatever its code.
     model = zoo.load(tmp_path / "model.onnx")
-    source = model.header.tokens[0] if model.header.needs_source else None
+    source = " ".join(model.header.tokens[5:11]) if model.header.needs_source else None
     assert len(set(model.generate(200, temperature=1, seed=0, source=source))) > 100
 
 
