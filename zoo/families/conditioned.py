@@ -20,7 +20,7 @@ from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
 
-# Tuned on the validation sentences of yelp-small.
+# Ours, checked on the validation sentences of yelp-small but hardly tuned.
 COMPACT = (
     COMPACT_SMALL
     | COMPACT_CRITIC

@@ -85,6 +85,6 @@ COMPACT_LSTM = {
     "keep_best": True,
     "mle_epochs": 20,
 }
-# Half as wide, for families with several such networks. Tuned on the validation sentences of yelp-small.
+# Half as wide, for families with several such networks. It was not tuned.
 COMPACT_SMALL = COMPACT_LSTM | {"hidden": 128, "dropout": 0.3, "mle_rate": 0.012, "mle_epochs": 10}
 SMOKE_LSTM = {"embedding": 16, "hidden": 16, "batch_size": 32, "mle_epochs": 1, "samples": 200}
