@@ -1,25 +1,40 @@
 import os
-import time
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin while another worker has the cores
+
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process would compile TensorFlow's source again
+# Tiny models spend their time compiling, and these halve it. `stock_compiler` runs without them.
+os.environ.setdefault(
+    "XLA_FLAGS",
+    "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true "
+    "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters",
+)
 
 import pytest
 from helpers import counting_lines, counting_table, needs_table
 
 import zoo
 
-DEADLINE = time.monotonic() + 60 * float(os.environ.get("ZOO_TEST_MINUTES", "inf"))
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--part", default="1/1", metavar="I/N", help="run the I-th of N equal parts of the tests"
+    )
 
 
-def pytest_collection_modifyitems(items):
-    """The recipes' scripts repeat most of what the rest checks, so a time limit drops them first."""
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """The recipes' scripts repeat most of what the rest checks, so they come last."""
+    part, parts = map(int, config.getoption("part").split("/"))
     items.sort(key=lambda item: item.path.name == "test_recipes.py")
+    items[:] = items[(part - 1) * len(items) // parts : part * len(items) // parts]
 
 
-def pytest_runtest_setup():
-    if time.monotonic() > DEADLINE:
-        pytest.skip("ZOO_TEST_MINUTES have passed")
+@pytest.fixture
+def stock_compiler(monkeypatch):
+    """For the processes that a test starts."""
+    monkeypatch.delenv("XLA_FLAGS")
 
 
 @pytest.fixture(scope="session")

@@ -67,7 +67,7 @@ def test_a_table_gives_the_mean_and_spread_of_seeds():
 
 
 @pytest.mark.full
-def test_the_runner_records_each_seed_once(tmp_path):
+def test_the_runner_records_each_seed_once(tmp_path, stock_compiler):
     options = ["leakgan_scenes", "--preset", "smoke", "--runs", tmp_path, "--results", tmp_path / "r.json"]
     assert python(record.__file__, "run", *options, "--seeds", 3).returncode == 0
     (row,) = json.loads((tmp_path / "r.json").read_bytes())["runs"]
