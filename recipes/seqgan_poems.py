@@ -1,4 +1,7 @@
-"""SeqGAN on Chinese quatrains. The paper gives no split; ours holds out a fifth of the distinct poems."""
+"""SeqGAN on Chinese quatrains. It writes the pretrained `seqgan-poems`.
+
+The paper gives no split; ours holds out a fifth of the distinct poems.
+"""
 
 from zoo.cli.main import run_recipe
 from zoo.training.recipe import Recipe
@@ -13,7 +16,7 @@ RECIPE = Recipe(
         "dropout": 0.25,
         "mle_epochs": 12,
         "critic_pretraining": 300,
-        "iterations": 60,
+        "iterations": 130,
         "rollouts": 2,
     },
 )

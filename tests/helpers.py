@@ -9,7 +9,9 @@ import sys
 import numpy as np
 import pytest
 
-from zoo.data.vocabulary import END, RESERVED, TextShape
+from zoo.data.corpus import Corpus, Split
+from zoo.data.tokenizers import WORD
+from zoo.data.vocabulary import END, RESERVED, TextShape, Vocabulary
 from zoo.families.registry import FAMILIES, get_family
 
 WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
@@ -58,11 +60,22 @@ def batch_for(shape, rows=8):
     return batch | {"source": sources}
 
 
-def tiny(name, shape=None, **changes):
-    shape = shape or (LABELLED if needs_table(name) else SHAPE)
+def tiny(name, shape=None, corpus=None, **changes):
+    shape = shape or (corpus and corpus.shape) or (LABELLED if needs_table(name) else SHAPE)
     family = get_family(name)(shape, preset="smoke", **changes)
+    family.prepare(corpus or corpus_of(shape))
     family.compile()
     return family
+
+
+def corpus_of(shape):
+    """Random text, in which the token with id i is "wi"."""
+    vocabulary = Vocabulary(f"w{id_}" for id_ in range(RESERVED, shape.vocabulary_size))
+    return Corpus.of("random", WORD, Split(vocabulary.decode(random_ids(200, shape))), vocabulary, shape)
+
+
+def runnable(turn):
+    return turn.step if turn.python else traced(turn.step)
 
 
 def slow_unless(*quick):

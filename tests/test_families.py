@@ -5,7 +5,7 @@ import re
 import keras
 import numpy as np
 import pytest
-from helpers import SHAPE, batch_for, python, random_ids, slow_unless, tied_if_possible, tiny, traced
+from helpers import SHAPE, batch_for, python, random_ids, runnable, slow_unless, tied_if_possible, tiny
 
 import zoo
 from zoo.families.registry import FAMILIES, get_family
@@ -19,7 +19,9 @@ ROLES_OF = {
     "discriminator_step": ["discriminator"],
     "swap_step": ["discriminator"],
     "mediator_step": ["mediator"],
-    "generator_step": ["generator", "worker", "manager", "value"],
+    "generator_step": ["generator", "worker", "manager", "value", "control", "critic"],
+    "critic_step": ["critic"],
+    "early_step": [],
 }
 every_family = pytest.mark.parametrize("name", FAMILIES)
 
@@ -33,11 +35,13 @@ def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
     assert family.family_name == name
     turns = {turn.name: turn for phase in family.phases(1) if phase.rounds for turn in phase.turns}
     weights = {key: weight for key, weight in variables_of(family).items() if weight.trainable}
+    weights = {key: weight for key, weight in weights.items() if not key.startswith("slow_")}  # copies
     for turn in turns.values():
         before = snapshot(family)
-        logs = traced(turn.step)(batch_for(family.shape))
+        logs = runnable(turn)(batch_for(family.shape))
         assert np.isfinite(list(logs.values())).all()
         roles = [family.learners[role] for role in ROLES_OF[turn.name] if role in family.learners]
+        roles = roles or [family.learners["generator"]] * (turn.name == "interleaved_step")
         own = {
             key for key, weight in weights.items() for role in roles if id(weight) in map(id, role.weights)
         }
@@ -65,7 +69,7 @@ def test_stored_names_cover_every_weight(name):
 
 @pytest.mark.parametrize("name", slow_unless("mle"))
 def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(name, corpus, tmp_path):
-    family, path = tiny(name, corpus.shape), tmp_path / "model.keras"
+    family, path = tiny(name, corpus=corpus), tmp_path / "model.keras"
     callbacks = [
         keras.callbacks.ModelCheckpoint(path),
         keras.callbacks.TerminateOnNaN(),
@@ -76,7 +80,7 @@ def test_plain_fit_works_with_stock_callbacks_and_a_saved_model_goes_on_exactly(
     history = family.fit(
         batches, epochs=2, validation_data=validation, callbacks=callbacks, verbose=0
     ).history
-    assert family.jit_compile
+    assert family.jit_compile == (name != "organ")
     assert history.keys() == {*family.logged, *["val_nll"] * (validation is not None)}
     assert np.isfinite(list(history.values())).all()
     if name == "mle":  # compiling twice more is slow, and the code under test is shared

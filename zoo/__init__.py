@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from zoo.evaluation.api import evaluate, evaluate_samples
     from zoo.evaluation.augmentation import augment
     from zoo.evaluation.comparison import compare
+    from zoo.evaluation.correction import repair
     from zoo.evaluation.ratings import rating_sheet, score_ratings
     from zoo.models.generator import TextGenerator
     from zoo.models.loading import load
@@ -34,6 +35,7 @@ __all__ = [
     "load",
     "load_corpus",
     "rating_sheet",
+    "repair",
     "score_ratings",
     "train",
 ]
@@ -46,6 +48,7 @@ _HOMES = {
     "evaluate_samples": "zoo.evaluation.api",
     "rating_sheet": "zoo.evaluation.ratings",
     "score_ratings": "zoo.evaluation.ratings",
+    "repair": "zoo.evaluation.correction",
     "load": "zoo.models.loading",
     "load_corpus": "zoo.data.datasets",
     "train": "zoo.training.api",

@@ -23,6 +23,11 @@ _OPTIONS = [
     click.option(
         "--init", metavar="MODEL", help="Start from this model's generator, in place of pretraining."
     ),
+    click.option(
+        "--reward",
+        metavar="NAME|MODULE:FUNCTION",
+        help="organ's objective: from a text to a number from 0 to 1.",
+    ),
     shared.settings,
     shared.tokenizer,
     shared.text_column,

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from zoo.errors import ZooError
 from zoo.models.loading import load
 
 
@@ -20,10 +21,19 @@ from zoo.models.loading import load
 @click.option("--label", help="For a model that takes one.  [default: each sample draws its own]")
 @click.option("--source", help="The text to answer or rewrite, or to fill in where it has ___.")
 @click.option("--keywords", help="Words for the samples to hold.")
+@click.option("--repair", is_flag=True, help="Let DistilBERT replace the least likely word of each sample.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
-def generate(model: str, n: int, as_json: bool, **options: Any) -> None:
+def generate(model: str, n: int, repair: bool, as_json: bool, **options: Any) -> None:
     """Print samples, one a line. MODEL is a pretrained name, a run folder, or a .npz or .onnx file."""
     texts = load(model).stream(n, **options)
+    if repair:
+        if any(options[name] for name in ("prompt", "source", "keywords")):
+            raise ZooError(
+                "--repair may replace any word, so it cannot go with --prompt, --source or --keywords."
+            )
+        from zoo.evaluation.correction import mended
+
+        texts = mended(texts)
     if as_json:
         items = (
             f"{',' * (at > 0)}\n  {json.dumps(text, ensure_ascii=False)}" for at, text in enumerate(texts)

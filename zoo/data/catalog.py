@@ -33,4 +33,8 @@ DATASETS = {
     "imdb-small": "The same, of the sample of Kaushik et al. 2020 (Apache-2.0).",
     "dailydialog": "Turns and their replies from DailyDialog (Li et al. 2017; CC BY-NC-SA 4.0).",
     "dailydialog-small": "The same, of its validation dialogues (CC BY-NC-SA 4.0).",
+    "dailydialog-qa": "Questions of those dialogues, each in one line with its answer (CC BY-NC-SA 4.0).",
+    "qm9": "4,989 molecules of QM9 (Ramakrishnan et al. 2014) as SMILES, in the subset of ORGAN "
+    "(Guimaraes et al. 2017), whose repository is under GPL-2.0.",
+    "nottingham": "Runs of 32 notes from Eric Foxley's Nottingham Music Database, in ORGAN's copy (GPL-2.0).",
 }

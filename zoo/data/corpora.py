@@ -10,8 +10,9 @@ import regex
 
 from zoo.data.corpus import MAX_LENGTH, Split, hold_out
 from zoo.data.download import Remote, fetch
+from zoo.data.melodies import tunes
 from zoo.data.reading import read_lines
-from zoo.data.tokenizers import CHAR, WORD, Tokenizer
+from zoo.data.tokenizers import CHAR, SMILES, WORD, Tokenizer
 
 Parts = dict[str, Any]  # arguments of `Corpus.of`
 
@@ -19,6 +20,7 @@ GITHUB = "https://raw.githubusercontent.com"
 _TEXYGEN = f"{GITHUB}/geek-ai/Texygen/3104e22ac75f3cc2070da2bf5e2da6d2bef149ad/data"
 _CACCIA = f"{GITHUB}/pclucas14/GansFallingShort/e6be915b1aed7843d83f7d543bfb8de9f3d3461f"
 _CMU = f"{GITHUB}/clab/sp2016.11-731/985cc65b59b53726f40e5e4e12ba0a34efa71646/hw4/data"
+_ORGAN = f"{GITHUB}/gablg1/ORGAN/1e4494127f90ff2cb07842619a7c4559bc8899e9/data"
 _BILLION = "1-billion-word-language-modeling-benchmark-r13output.tar.gz"
 REMOTES = {
     remote.path: remote
@@ -94,12 +96,23 @@ REMOTES = {
             "data/tinyshakespeare/input.txt",
             "86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed",
         ),
+        Remote(
+            "qm9/qm9_5k.csv",
+            f"{_ORGAN}/qm9_5k.csv",
+            "0e06ef5e594a32563ddaea4ab830a5f29a5b191c2dfbc41e71b8c8dc3b7d98c9",
+        ),
+        Remote(
+            "nottingham/music_large.txt",
+            f"{_ORGAN}/music_large.txt",
+            "64a9e17572f92586aae92360b7ee63a046a5393669ce7a5d62347950803c4bd4",
+        ),
     ]
 }
 
 CHARACTERS = 32  # of each line of One Billion Word, as in Gulrajani et al. 2017
 BILLION_LINES, BILLION_TEST_LINES = 1_000_000, 10_000
 _SENTENCE_END = regex.compile(r"""(?<=[.!?]["”]?)(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St)\.)\s+(?=["“]?\p{Lu})""")
+_NOTES = 32  # as in SeqGAN
 _SPEECH_TOKENS = 50  # longer sentences are left out
 
 
@@ -169,6 +182,24 @@ def _shakespeare() -> Parts:
     return _our_split(_split(line for above, line in pairs if above))
 
 
+def _nottingham() -> Parts:
+    """Runs of notes, with no overlap. Tunes repeat their phrases, so whole tunes are held out."""
+    whole = tunes("\n".join(_lines("nottingham/music_large.txt")))
+    rest, test = (
+        dict.fromkeys(
+            tuple(tune[at : at + _NOTES])
+            for tune in part.samples
+            for at in range(0, len(tune) - _NOTES + 1, _NOTES)
+        )
+        for part in hold_out(Split([list(map(str, tune)) for tune in whole]), len(whole) // 5)
+    )
+    return {
+        "tokenizer": WORD,
+        "data": Split(list(rest)),
+        "test": Split([run for run in test if run not in rest]),
+    }
+
+
 LOADERS: dict[str, Callable[[], Parts]] = {
     "coco": lambda: _published("coco/image_coco.txt", "coco/test_coco.txt"),
     "poems": lambda: _our_split(_split(_lines("poems/shi.txt"))),
@@ -182,4 +213,6 @@ LOADERS: dict[str, Callable[[], Parts]] = {
     "obama": lambda: _speeches("obama/input.txt", " "),
     "obama-small": lambda: _speeches("obama/obama.txt", ""),  # wrapped in the middle of words
     "shakespeare": _shakespeare,
+    "qm9": lambda: _our_split(_split(_lines("qm9/qm9_5k.csv")[1:], SMILES), SMILES),
+    "nottingham": _nottingham,
 }

@@ -9,10 +9,11 @@ from zoo.data.catalog import DATASETS
 from zoo.data.corpora import Parts
 from zoo.data.corpus import Corpus, Split
 from zoo.data.grammar import ARITHMETIC
+from zoo.data.molecules import Chemist, has_rdkit
 from zoo.data.oracle import Oracle
 from zoo.data.own import Columns, name_of, read_own, with_labels
 from zoo.data.scenes import SCENES, draw_scenes
-from zoo.data.tokenizers import CHAR, WORD
+from zoo.data.tokenizers import CHAR, SMILES, WORD, Tokenizer
 from zoo.data.vocabulary import Vocabulary
 from zoo.errors import ZooError
 
@@ -42,9 +43,14 @@ def load_corpus(
             )
         if not keep_unlabelled:
             parts["data"] = with_labels(parts["data"], data)
-        return Corpus.of(data, terms=DATASETS[data], **parts)
+        return Corpus.of(data, terms=DATASETS[data], **{"judge": _judge_of(parts["tokenizer"])} | parts)
     chosen, split = read_own(data, columns, tokenizer or "word", encoding, max_length)
-    return Corpus.of(name_of(data), chosen, split if keep_unlabelled else with_labels(split, name_of(data)))
+    kept = split if keep_unlabelled else with_labels(split, name_of(data))
+    return Corpus.of(name_of(data), chosen, kept, judge=_judge_of(chosen))
+
+
+def _judge_of(tokenizer: Tokenizer) -> Chemist | None:
+    return Chemist() if tokenizer == SMILES and has_rdkit() else None
 
 
 def _scenes() -> Parts:

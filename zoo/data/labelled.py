@@ -230,6 +230,12 @@ def _dailydialog(part: str, longest: int) -> Parts:
     return _parts(_split(_replies(part), longest), _split(_replies("test"), longest))
 
 
+def _questions(part: str) -> Split:
+    """A question and its answer as one text, with a marker between them."""
+    texts = (f"{turn} <answer> {reply}" for reply, _, turn in _replies(part) if turn.rstrip().endswith("?"))
+    return Split(_split(((text, NO_LABEL) for text in texts), longest=30).samples)
+
+
 LOADERS: dict[str, Callable[[], Parts]] = {
     "mr": _mr,
     "sst": _sst,
@@ -244,4 +250,5 @@ LOADERS: dict[str, Callable[[], Parts]] = {
     "imdb-small": _imdb_small,
     "dailydialog": lambda: _dailydialog("train", longest=50),  # as in Li et al. 2017
     "dailydialog-small": lambda: _dailydialog("validation", longest=20),
+    "dailydialog-qa": lambda: _parts(_questions("validation"), _questions("test")),
 }

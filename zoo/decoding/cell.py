@@ -44,6 +44,10 @@ class Writer:
         """`[batch, vocabulary]` for the next token."""
         raise NotImplementedError
 
+    def allowed(self, logits: tf.Tensor, state: Nest) -> tf.Tensor:
+        """The logits that a token is chosen by. Like top-k, a rule here leaves the likelihood as it is."""
+        return logits
+
     def advance(self, state: Nest, token: tf.Tensor, position: tf.Tensor) -> Nest:
         """The state after `token` is written at `position`: ids `[batch]`, or rows on the simplex."""
         raise NotImplementedError
@@ -97,8 +101,9 @@ class _Tempered(View):
 class StepCell(Writer, keras.layers.Layer):
     """A generator with its weights. Its constructor takes plain data, which is how it is stored.
 
-    Its `abilities` say whether it has a "likelihood" and reads a "prompt", which conditions it takes, and
-    whether a source is a text to "rewrite", and to "transfer" to another label, or a text with "blanks".
+    Its `abilities` say whether it has a "likelihood", which may be only a "bound", and reads a "prompt";
+    which conditions it takes; and whether a source is a text to "rewrite", and to "transfer" to another
+    label, or a text with "blanks".
     """
 
     kind: ClassVar[str]  # its registered name in stored models

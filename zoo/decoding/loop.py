@@ -82,7 +82,8 @@ def decode(
             row = relaxation.soften(logits, turn)
             token, log_prob = tf.argmax(row, axis=1, output_type=tf.int32), ()
         else:
-            token = choose(logits, tf.gather(tf.reshape(uniform, [-1]), here), _at(position, job, controls))
+            coin = tf.gather(tf.reshape(uniform, [-1]), here)
+            token = choose(cell.allowed(logits, state), coin, _at(position, job, controls))
             if forced is not None:
                 given = tf.gather(tf.reshape(forced, [-1]), here)
                 token = tf.where(given > FREE, given, token)

@@ -25,9 +25,9 @@ def rollout_values(
 ) -> tf.Tensor:
     """Q `[batch, ceil(time / stride)]`: column k values the first `(k + 1) * stride` tokens of `ids`.
 
-    `score` maps finished sequences `[n, time]` to `[n]`, and gets their rows of `given` as keywords. A
-    prefix that is already finished gets its own score and no rollout. Each completion starts from the
-    cached state of its prefix. A prefix of under `shortest` `[batch]` tokens is not rolled out either.
+    `score` maps finished sequences `[n, time]` to `[n]`, or to vectors, and gets their rows of `given` as
+    keywords. A prefix that is already finished gets its own score and no rollout, as does one of under
+    `shortest` `[batch]` tokens. Each completion starts from the cached state of its prefix.
     """
     (batch, length), given = ids.shape, given or {}
 
@@ -62,9 +62,11 @@ def rollout_values(
         scores = map_live(score_rows, [done, origin // cuts], wanted)
         return index + 1, total + tf.math.unsorted_segment_sum(scores, origin, batch * cuts)
 
-    start = (tf.constant(0), tf.zeros([batch * cuts]))
+    own = score(ids, **given)[:, None]
+    start = (tf.constant(0), tf.zeros([batch * cuts, *own.shape[2:]]))
     _, total = tf.while_loop(lambda index, _: index * jobs < count * rollouts, one_pass, start)
-    return tf.where(unfinished, tf.reshape(total, [batch, cuts]) / rollouts, score(ids, **given)[:, None])
+    rolled = tf.reshape(unfinished, [batch, cuts, *[1] * (own.shape.rank - 2)])
+    return tf.where(rolled, tf.reshape(total, [batch, cuts, *own.shape[2:]]) / rollouts, own)
 
 
 def prefix_states(cell: Writer, ids: tf.Tensor, stride: int = 1) -> Nest:

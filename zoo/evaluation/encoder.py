@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from zoo.data.hub import EXTRA, has_extra, hub_file
 from zoo.errors import ZooError
 from zoo.metrics.ngrams import some
 from zoo.metrics.text import SOURCES
@@ -62,14 +61,6 @@ def equal_lengths(pieces: Sequence[Any]) -> Iterator[tuple[np.ndarray, np.ndarra
             yield batch, np.array([pieces[row].ids for row in batch], np.int64)
 
 
-def hub_file(name: str, file: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name, file)
-    import huggingface_hub
-
-    return Path(huggingface_hub.hf_hub_download(name, file))
-
-
 def _encoded(trial: Trial) -> list[tuple[np.ndarray, list[np.ndarray]]]:
     """Of the samples and the references, both spelt as the tokenizer joins them."""
     name, reference = trial.encoder or DEFAULT_ENCODER, trial.reference
@@ -113,11 +104,8 @@ def _relevance(trial: Trial) -> dict[str, float]:
     return scores
 
 
-EXTRA = Need(
-    lambda _: all(map(find_spec, ["tokenizers", "huggingface_hub", "safetensors"])),
-    "the encoder extra: in the project's folder, run pip install '.[encoder]'",
-)
-_NEEDS = [REFERENCES, EXTRA]
+PRETRAINED = Need(lambda _: has_extra(), EXTRA)
+_NEEDS = [REFERENCES, PRETRAINED]
 ENCODER_METRICS = {
     "frechet": Metric(
         lambda trial: {"frechet": frechet_distance(*_sentences(trial))},
@@ -135,7 +123,7 @@ ENCODER_METRICS = {
     "relevance": Metric(
         _relevance,
         f"mean cosine of a reply with its own source, less that with any source; at most {TEXTS:,} pairs",
-        [SOURCES, EXTRA],
+        [SOURCES, PRETRAINED],
         "embedding",
     ),
     "kde": Metric(

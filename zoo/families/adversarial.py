@@ -13,7 +13,7 @@ from zoo.decoding.rollouts import rollout_values
 from zoo.families.game import COMPACT_CNN, SMOKE_CNN, CNNSettings, Game, GameSettings
 from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch, Logs, Phase, Turn
-from zoo.families.settings import LanguageSettings, Share
+from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, LanguageSettings, Share
 from zoo.networks.critic import Body
 from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
@@ -45,6 +45,12 @@ COMPACT_CRITIC = COMPACT_CNN | {
     "critic_rounds": 1,
     "baseline": True,
 }
+# For the many papers that change SeqGAN in one place. It was checked on the validation captions of COCO.
+COMPACT_GAME = (
+    COMPACT_SMALL
+    | COMPACT_CRITIC
+    | {"critic_pretraining": 200, "iterations": 200, "rollouts": 2, "generator_rate": 2e-4}
+)
 SMOKE_CRITIC = SMOKE_CNN | {
     "negatives": 64,
     "critic_epochs": 1,
@@ -53,6 +59,13 @@ SMOKE_CRITIC = SMOKE_CNN | {
     "critic_rounds": 1,
     "rollouts": 2,
 }
+
+PRESETS = {"paper": {}, "compact": COMPACT_GAME, "smoke": SMOKE_LSTM | SMOKE_CRITIC}
+NO_CNN = {name: getattr(CNNSettings, name) for name in ("critic_widths", "critic_filters")}  # for presets
+
+
+def presets_with(compact: dict[str, Any], smoke: dict[str, Any] | None = None) -> dict[str, Any]:
+    return PRESETS | {"compact": PRESETS["compact"] | compact, "smoke": PRESETS["smoke"] | (smoke or {})}
 
 
 class AdversarialFamily(Game, LanguageFamily):
@@ -84,10 +97,7 @@ class AdversarialFamily(Game, LanguageFamily):
         return loss + self.settings.critic_l2 * tf.reduce_sum(tf.where(panel.active, squares, 0.0)), logs
 
     def draw_negatives(self, count: int, noise: Noise) -> tf.Tensor:
-        temperature = self.settings.negative_temperature
-        return compiled_per_replica(
-            lambda: sample(self.generator, count, noise.fork("negatives"), temperature)
-        )()
+        return self.draw(count, noise.fork("negatives"), temperature=self.settings.negative_temperature)
 
     def draw_for_training(self, writer: Writer, count: int, noise: Noise) -> tf.Tensor:
         """The generator's own distribution, as the policy gradient assumes."""
@@ -102,14 +112,26 @@ class AdversarialFamily(Game, LanguageFamily):
         cell: StepCell | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Fresh samples, and the mean `reward` of rollouts from every `stride`-th prefix."""
+        writer = (cell or self.generator).given(given or {})
+        ids = compiled_per_replica(lambda: self.draw_for_training(writer, count, noise.fork("samples")))()
+        return ids, self.roll_out(ids, self.reward, noise, stride, given, cell)
 
-        def explore() -> tuple[tf.Tensor, tf.Tensor]:
+    def roll_out(
+        self,
+        ids: tf.Tensor,
+        reward: Callable[..., tf.Tensor],
+        noise: Noise,
+        stride: int = 1,
+        given: Given | None = None,
+        cell: StepCell | None = None,
+    ) -> tf.Tensor:
+        """The mean `reward` of rollouts from every `stride`-th prefix. It gets their rows of `given`."""
+
+        def values() -> tf.Tensor:
             writer, rollouts = (cell or self.generator).given(given or {}), self.settings.rollouts
-            ids = self.draw_for_training(writer, count, noise.fork("samples"))
-            values = rollout_values(writer, ids, self.reward, rollouts, noise.fork("rollouts"), stride, given)
-            return ids, tf.stop_gradient(values)
+            return rollout_values(writer, ids, reward, rollouts, noise.fork("rollouts"), stride, given)
 
-        return compiled_per_replica(explore)()
+        return tf.stop_gradient(compiled_per_replica(values)())
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         return [*super().phases(epoch_steps), *self.game_phases(self.critic_turns(1), self.game_turns())]

@@ -8,13 +8,16 @@ from typing import Any, ClassVar, Self
 import keras
 import tensorflow as tf
 
+from zoo.data.corpus import Corpus
 from zoo.data.vocabulary import CONDITIONS, TextShape
 from zoo.decoding.cell import Given
+from zoo.decoding.loop import sample
+from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
 from zoo.families.schedule import Batch, Logs, Phase
 from zoo.families.settings import Settings
 from zoo.families.updates import Learner
-from zoo.ops.compiling import replicas
+from zoo.ops.compiling import compiled_per_replica, replicas
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import scored_mask
 
@@ -84,6 +87,13 @@ class Family(keras.Model):
         """The verdict on each sequence, from 0 to 1, if the family has a network that gives one."""
         return None
 
+    def prepare(self, corpus: Corpus) -> None:
+        """Before training, takes from the corpus whatever its shape does not tell."""
+
+    def appraise(self, sampler: CellSampler, texts: Sequence[str], real: Batch) -> dict[str, float]:
+        """Scores on the family's own task, from a generator, its samples and held-out rows."""
+        return {}
+
     # What a family calls.
 
     def require(self, *columns: str) -> None:
@@ -94,6 +104,14 @@ class Family(keras.Model):
                     f"{self.family_name} needs a {column} for each text here. Give a table with "
                     f"--{column}-column, or a data set that has them, such as scenes."
                 )
+
+    def draw(
+        self, count: int, noise: Noise, given: Given | None = None, temperature: float = 1.0
+    ) -> tf.Tensor:
+        """Ids of fresh samples."""
+        return compiled_per_replica(
+            lambda: sample(self.generator.given(given or {}), count, noise, temperature)
+        )()
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.settings, name) for name in names}
@@ -168,3 +186,29 @@ class Family(keras.Model):
 
     def compile_from_config(self, config: Any) -> None:
         self.compile(**keras.saving.deserialize_keras_object(config))
+
+
+class Primed(Family):
+    """A family whose first weights depend on the corpus's words. It comes first among the bases."""
+
+    def prime(self, corpus: Corpus) -> None:
+        raise NotImplementedError
+
+    def needs_priming(self) -> bool:
+        return True
+
+    def build_networks(self) -> None:
+        super().build_networks()
+        self.primed = self.state((), "int32")
+        self.primed.assign(int(not self.needs_priming()))
+
+    def prepare(self, corpus: Corpus) -> None:
+        """A model that was loaded keeps its weights."""
+        if not self.primed.numpy():
+            self.prime(corpus)
+            self.primed.assign(1)
+
+    def fit(self, *arguments: Any, **options: Any) -> Any:
+        if not self.primed.numpy():
+            raise ZooError(f"{self.family_name} needs the corpus's words: call prepare(corpus) before fit.")
+        return super().fit(*arguments, **options)

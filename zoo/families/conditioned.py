@@ -7,16 +7,14 @@ import tensorflow as tf
 
 from zoo.data.vocabulary import END, UNKNOWN
 from zoo.decoding.cell import Given
-from zoo.decoding.loop import sample
 from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC
-from zoo.families.game import accuracy
+from zoo.families.game import ONE_CRITIC, accuracy
 from zoo.families.policy.seqgan import SeqGAN
 from zoo.families.schedule import Batch, Logs, Turn
 from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM
 from zoo.losses.adversarial import binary_cross_entropy
 from zoo.losses.likelihood import cross_entropy
 from zoo.networks.critic import Classifier, Text
-from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
 
@@ -33,7 +31,6 @@ COMPACT = (
     }
 )
 SMOKE = SMOKE_LSTM | SMOKE_CRITIC
-ONE_CRITIC = {"critics": "its critic gives more than a verdict, or reads more than the text"}
 
 
 class ConditionalGame(SeqGAN):
@@ -55,8 +52,7 @@ class ConditionalGame(SeqGAN):
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
         given, temperature = self.requests(batch, noise), self.settings.negative_temperature
-        count, stream = batch["ids"].shape[0], noise.fork("negatives")
-        ids = compiled_per_replica(lambda: sample(self.generator.given(given), count, stream, temperature))()
+        ids = self.draw(batch["ids"].shape[0], noise.fork("negatives"), given, temperature)
         return self.text(ids, **given)
 
     def critic_turns(self, rounds: int, step: Callable[[Batch], Logs] | None = None) -> list[Turn]:

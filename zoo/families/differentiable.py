@@ -1,15 +1,14 @@
 """Games in which the critic reads distributions, so its gradient reaches the generator directly."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import pydantic
 import tensorflow as tf
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat
 from pydantic.dataclasses import dataclass
 
-from zoo.families.game import Game, GameSettings, accuracy
-from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.game import Alternating, AlternatingSettings, accuracy
+from zoo.families.schedule import Batch, Logs
 from zoo.families.updates import minimize
 from zoo.losses.adversarial import LOSSES, gradient_penalty
 from zoo.networks.critic import Critic, Text
@@ -21,8 +20,7 @@ LossName = Literal["standard", "logit", "relativistic", "least_squares", "wasser
 
 
 @dataclass(frozen=True, kw_only=True)
-class DifferentiableSettings(GameSettings):
-    critic_steps: PositiveInt = 1  # in each iteration
+class DifferentiableSettings(AlternatingSettings):
     loss: LossName = "standard"
     penalty: NonNegativeFloat = 0.0  # the weight of the gradient penalty
     weight_clip: NonNegativeFloat = 0.0  # if not 0, the critic's weights are held within ± this
@@ -36,18 +34,13 @@ class DifferentiableSettings(GameSettings):
         return self
 
 
-SMOKE_GAME = {"batch_size": 32, "samples": 200, "iterations": 4, "critic_steps": 2, "generator_steps": 1}
-
-
 def unpadded(tokens: tf.Tensor) -> Text:
     """Text in which every position counts: the generator must learn to write the padding too."""
     return Text(tokens, tf.ones(tokens.shape[:2], tf.bool))
 
 
-class DifferentiableGame(Game):
+class DifferentiableGame(Alternating):
     """A subclass's `fake_text` holds distributions, with gradients."""
-
-    logged: ClassVar[Sequence[str]] = ("generator_loss", "critic_loss", "critic_accuracy")
 
     def generator_step(self, batch: Batch) -> Logs:
         learner = self.learners["generator"]
@@ -115,11 +108,3 @@ class DifferentiableGame(Game):
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor | None:
         """Most of these critics do not read bare ids as they were trained to."""
         return None
-
-    def phases(self, epoch_steps: int) -> list[Phase]:
-        settings = self.settings
-        critic = Turn(self.discriminator_step, settings.critic_steps)
-        return [*super().phases(epoch_steps), *self.game_phases([critic], self.game_turns(critic))]
-
-    def game_turns(self, critic: Turn) -> list[Turn]:
-        return [Turn(self.generator_step, self.settings.generator_steps), critic]

@@ -16,6 +16,7 @@ from zoo.families.updates import minimize
 from zoo.losses.adversarial import binary_cross_entropy
 from zoo.networks.cnn import CNNFeatures
 from zoo.networks.critic import Body, Critic, Text
+from zoo.networks.layers import Dense
 from zoo.networks.panel import EXEMPLARS, Panel
 from zoo.ops.noise import Noise
 from zoo.ops.schedules import linear
@@ -66,6 +67,15 @@ COMPACT_CNN = {
 SMOKE_CNN = {"critic_embedding": 8, "critic_widths": (1, 2, 3), "critic_filters": (8, 8, 8)}
 
 
+@dataclass(frozen=True, kw_only=True)
+class AlternatingSettings(GameSettings):
+    critic_steps: PositiveInt = 1  # in each iteration
+
+
+SMOKE_GAME = {"batch_size": 32, "samples": 200, "iterations": 4, "critic_steps": 2, "generator_steps": 1}
+ONE_CRITIC = {"critics": "its critic gives more than a verdict, or reads more than the text"}
+
+
 class Game(Family):
     """A subclass builds the generator and the critic's body, shows it text, and writes `generator_step`."""
 
@@ -87,7 +97,7 @@ class Game(Family):
         raise NotImplementedError
 
     def fake_text(self, batch: Batch, noise: Noise) -> tf.Tensor | Text:
-        raise NotImplementedError
+        return self.draw(batch["ids"].shape[0], noise.fork("negatives"))
 
     def real_text(self, batch: Batch, noise: Noise) -> tf.Tensor | Text:
         return batch["ids"]
@@ -155,6 +165,33 @@ class Game(Family):
 
     def critic_weights(self) -> list[Any]:
         return self.discriminator.trainable_weights
+
+
+class Alternating(Game):
+    """A game of a few steps on each side, with fresh samples for every one."""
+
+    logged: ClassVar[Sequence[str]] = ("generator_loss", "critic_loss", "critic_accuracy")
+
+    def phases(self, epoch_steps: int) -> list[Phase]:
+        critic = Turn(self.discriminator_step, self.settings.critic_steps)
+        return [*super().phases(epoch_steps), *self.game_phases([critic], self.game_turns(critic))]
+
+    def game_turns(self, critic: Turn) -> list[Turn]:
+        return [Turn(self.generator_step, self.settings.generator_steps), critic]
+
+
+class LearnedBaseline(Family):
+    """It adds `value`, a linear layer with an optimizer of its own. It comes first among the bases."""
+
+    value_reads: ClassVar[str]  # the setting that is the width of its input
+
+    def build_networks(self) -> None:
+        super().build_networks()
+        self.value = Dense(getattr(self.settings, self.value_reads), 1, gain=1e-4)
+
+    def roles(self, epoch_steps: int | None) -> Roles:
+        own = (self.value.weights, self.adam(self.settings.value_rate))
+        return super().roles(epoch_steps) | {"value": own}
 
 
 def accuracy(real_logits: tf.Tensor, fake_logits: tf.Tensor) -> tf.Tensor:

@@ -1,19 +1,41 @@
 """Families whose generator is trained by maximum likelihood, at least at first."""
 
-from typing import Any
+from typing import Any, Self
 
 import keras
+import pydantic
 import tensorflow as tf
+from pydantic import PositiveInt
+from pydantic.dataclasses import dataclass
 
+from zoo.data.vocabulary import TextShape
 from zoo.decoding.cell import StepCell
 from zoo.families.base import Family, Roles
 from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.settings import LanguageSettings
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import negative_log_likelihood
 from zoo.networks.conditioning import ConditionalGenerator
 from zoo.networks.lstm import LSTMGenerator
+from zoo.networks.transformer import TransformerGenerator
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import scored_mask
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformerSettings(LanguageSettings):
+    layers: PositiveInt = 12  # GPT-2's, as are the next two
+    heads: PositiveInt = 12
+    tied: bool = True
+
+    @pydantic.model_validator(mode="after")
+    def _heads_share_the_width(self) -> Self:
+        if self.hidden % self.heads:
+            raise ValueError("hidden must be a multiple of heads")
+        return self
+
+    def transformer(self, shape: TextShape) -> TransformerGenerator:
+        return TransformerGenerator(self.hidden, self.layers, self.heads, self.dropout, **vars(shape))
 
 
 class LanguageFamily(Family):

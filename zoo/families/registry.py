@@ -82,6 +82,54 @@ FAMILIES = {
         "policy.leakgan:LeakGAN",
         "A Manager and a Worker read the discriminator's features (Guo et al. 2018)",
     ),
+    "rankgan": Entry(
+        "policy", "policy.rankgan:RankGAN", "A ranker compares samples with real references (Lin et al. 2017)"
+    ),
+    "bgan": Entry(
+        "policy", "policy.bgan:BGAN", "Draws from one code, weighted by their odds (Hjelm et al. 2018)"
+    ),
+    "organ": Entry(
+        "policy", "policy.organ:ORGAN", "Your own objective beside the discriminator (Guimaraes et al. 2017)"
+    ),
+    "irl": Entry(
+        "policy", "policy.irl:IRL", "A learned reward for each token, plus entropy (Shi et al. 2018)"
+    ),
+    "dpgan": Entry(
+        "policy", "policy.dpgan:DPGAN", "A language model's surprise rewards new text (Xu et al. 2018)"
+    ),
+    "regan": Entry("policy", "policy.regan:ReGAN", "REINFORCE, REBAR or RELAX (Balagopalan et al. 2018)"),
+    "vgan": Entry("policy", "policy.vgan:VGAN", "A latent vector before every token (Wang et al. 2018)"),
+    "trangan": Entry(
+        "policy", "policy.trangan:TranGAN", "A Transformer, trained by actor and critic (Zhang et al. 2019)"
+    ),
+    "qugan": Entry("policy", "policy.qugan:QuGAN", "A quasi-recurrent generator (Sun et al. 2019)"),
+    "c-seqgan": Entry(
+        "policy", "policy.c_seqgan:CSeqGAN", "Adapted word vectors, and self-attention (Rizzo and Van 2020)"
+    ),
+    "tg-seqgan": Entry(
+        "policy", "policy.tg_seqgan:TGSeqGAN", "A reward for lying near real text (Wu and Wang 2020)"
+    ),
+    "sal": Entry(
+        "policy", "policy.sal:SAL", "A reward for beating its own earlier samples (Zhou et al. 2020)"
+    ),
+    "fggan": Entry(
+        "policy",
+        "policy.fggan:FGGAN",
+        "Guidance by features, and a mask on the vocabulary (Yang et al. 2020)",
+    ),
+    "scratchgan": Entry(
+        "policy",
+        "policy.scratchgan:ScratchGAN",
+        "Dense rewards, and no pretraining (de Masson d'Autume et al. 2019)",
+    ),
+    "actor-critic": Entry(
+        "policy",
+        "policy.actor_critic:ActorCritic",
+        "A critic that reads the reference (Bahdanau et al. 2017)",
+        "source",
+        "source",
+    ),
+    "textgail": Entry("policy", "policy.textgail:TextGAIL", "GPT-2 against RoBERTa, by PPO (Wu et al. 2021)"),
     "sentigan": Entry(
         "conditional",
         "conditional.sentigan:SentiGAN",
@@ -166,6 +214,10 @@ GENERATORS = {
     "infiller": "zoo.networks.infilling:Infiller",
     "customizer": "zoo.families.conditional.ctgan:Customizer",
     "two-way": "zoo.families.conditional.bfgan:TwoWay",
+    "transformer": "zoo.networks.transformer:TransformerGenerator",
+    "qrnn": "zoo.families.policy.qugan:QRNNGenerator",
+    "guided": "zoo.families.policy.fggan:GuidedGenerator",
+    "variational": "zoo.families.policy.vgan:VariationalLSTM",
 }
 
 

@@ -16,6 +16,7 @@ class Turn:
     steps: int = 1
     negatives: int = 0  # if not 0, this many samples are drawn first, and batches carry them as "negatives"
     every: int = 1  # the turn is played in every n-th round
+    python: bool = False  # the step calls Python at every update, and compiles its own parts
 
     @property
     def name(self) -> str:

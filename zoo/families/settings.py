@@ -11,6 +11,7 @@ from pydantic.dataclasses import dataclass
 from zoo.errors import ZooError, unknown
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0, le=1)]
 Temperature = Annotated[float, Field(ge=0, le=100)]
 BatchSize = Annotated[int, Field(ge=2)]
 Sizes = Annotated[  # also as "2,3,4", from the command line

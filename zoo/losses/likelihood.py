@@ -9,6 +9,12 @@ def masked_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     return total / tf.maximum(tf.reduce_sum(tf.cast(mask, values.dtype)), 1.0)
 
 
+def sentence_means(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """The same for each row of `[batch, time]`."""
+    total = tf.reduce_sum(tf.where(mask, values, 0.0), axis=1)
+    return total / tf.maximum(tf.reduce_sum(tf.cast(mask, values.dtype), axis=1), 1.0)
+
+
 def negative_log_likelihood(log_probs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """`-mean log G(y_t | y_<t)` over the masked tokens of `[batch, time]`, in nats per token."""
     return -masked_mean(log_probs, mask)

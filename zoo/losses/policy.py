@@ -36,6 +36,14 @@ def discounted_returns(rewards: tf.Tensor, discount: float) -> tf.Tensor:
     return rewards @ tf.where(ahead >= 0, discount ** tf.abs(ahead), 0.0)
 
 
+def clipped_surrogate(log_ratios: tf.Tensor, advantages: tf.Tensor, reach: float) -> tf.Tensor:
+    """PPO (Schulman et al. 2017): `-mean min(rho A, clip(rho, 1 - reach, 1 + reach) A)`, rho = new / old."""
+    ratios, advantages = tf.exp(tf.minimum(log_ratios, 20.0)), tf.stop_gradient(advantages)
+    return -tf.reduce_mean(
+        tf.minimum(ratios * advantages, tf.clip_by_value(ratios, 1 - reach, 1 + reach) * advantages)
+    )
+
+
 def rank_rescale(values: tf.Tensor, slope: float) -> tf.Tensor:
     """`sigmoid(slope * (0.5 - rank / batch))` within each column of `[batch, n]` (Guo et al. 2018).
 

@@ -195,6 +195,8 @@ TEXT_METRICS = {
         "oracle_nll", "nats per token under the oracle", "an oracle: give --reference oracle or random-oracle"
     ),
     "valid": _judged(
-        "valid", "share that the grammar parses", "a grammar: give --reference scenes or arithmetic"
+        "valid",
+        "share that the grammar, or for molecules RDKit, parses",
+        "a grammar: give --reference scenes or arithmetic, or molecules and the chemistry extra",
     ),
 }

@@ -46,7 +46,7 @@ def _held_out(trial: Trial) -> dict[str, float]:
     model, lines = trial.model, trial.reference.held_out
     (ids, scored, live), given = _encode(model, lines), _own(model, trial.reference)
     scores = likelihood_scores(model.sampler.log_probs(ids, **given), scored)
-    if trial.temperature not in (0, 1) and model.cell is not None and "prompt" in model.header.abilities:
+    if trial.temperature not in (0, 1) and model.cell is not None and _steppable(model):
         cooled = model.sampler.log_probs(ids, trial.temperature, **given)
         scores["nll_at_temperature"] = likelihood_scores(cooled, scored)["nll"]
     trial.protocol["unscored_tokens"] = unscored = 1 - int(scored.sum()) / int(live.sum())
@@ -54,6 +54,11 @@ def _held_out(trial: Trial) -> dict[str, float]:
     if unscored > 0.2:
         trial.warn(f"{unscored:.0%} of the references' tokens are new to the model, and nll leaves them out.")
     return scores
+
+
+def _steppable(model: TextGenerator) -> bool:
+    """Whether forcing a text through the decode loop gives its likelihood."""
+    return "prompt" in model.header.abilities and "bound" not in model.header.abilities
 
 
 def _longer(model: TextGenerator, lines: Sentences, limit: int) -> int:
@@ -99,11 +104,12 @@ _OWN_CONDITIONS = Need(
     "the labels of the references: give a table, with --label-column",
 )
 _FORCED = Need(
-    lambda trial: not trial.model or trial.model.cell is not None or "prompt" in trial.model.header.abilities,
+    lambda trial: not trial.model or trial.model.cell is not None or _steppable(trial.model),
     "the model itself, since this ONNX file cannot be given a text to score",
 )
 _PLAIN = Need(
-    lambda trial: not (trial.model and trial.model.header.conditions), "a model that takes no condition"
+    lambda trial: not (trial.model and (trial.model.header.conditions or not _steppable(trial.model))),
+    "a model that takes no condition, and whose likelihood is exact",
 )
 _TEMPERED = Need(
     lambda trial: trial.temperature == 1 or (trial.temperature > 0 and trial.model.cell is not None),

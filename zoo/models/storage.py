@@ -35,7 +35,7 @@ def save_model(cell: "StepCell", header: Header, path: Path, int8: bool = False)
     arrays = {}
     for name, weight in named_weights(cell).items():
         arrays[name] = values = weight.numpy()
-        if int8 and values.ndim == 2:
+        if int8 and values.ndim == 2 and values.dtype.kind == "f":
             scale = np.abs(values).max(axis=1, keepdims=True) / 127 + np.float32(1e-30)
             arrays[name], arrays[name + _SCALE] = np.round(values / scale).astype(np.int8), scale
     network = {"kind": cell.kind, "config": cell.config}

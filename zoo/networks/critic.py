@@ -69,6 +69,11 @@ class Critic(keras.layers.Layer):
             embedded = embedded._replace(tokens=embedded.tokens + jitter)
         return self.body.read(embedded)
 
+    def features_of(
+        self, text: tf.Tensor | Text, noise: Noise | None = None, blur: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        return self.features(self.embed(text), noise, blur)
+
     def verdict(self, features: tf.Tensor, noise: Noise | None = None, batches: int = 1) -> tf.Tensor:
         """`[batch, views]`. Real and generated rows are separate `batches` to minibatch discrimination."""
         views, kept = self.body.views, dropout(features, self.dropout, noise, "features")
@@ -85,7 +90,7 @@ class Critic(keras.layers.Layer):
     def logits(
         self, text: tf.Tensor | Text, noise: Noise | None = None, blur: tf.Tensor | None = None
     ) -> tf.Tensor:
-        return self.verdict(self.features(self.embed(text), noise, blur), noise)
+        return self.verdict(self.features_of(text, noise, blur), noise)
 
     def squared_slopes(self, embedded: Text, noise: Noise | None = None) -> tf.Tensor:
         """`|grad D|^2` for each text `[batch]`, with respect to the distributions that were embedded.
@@ -111,7 +116,7 @@ class Classifier(Critic):
         self, text: tf.Tensor | Text, noise: Noise | None = None, blur: tf.Tensor | None = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Logits: `[batch, views]` of being real, and `[batch, classes]`, a mean over the views."""
-        features = self.features(self.embed(text), noise, blur)
+        features = self.features_of(text, noise, blur)
         each = self.classes.apply(dropout(features, self.dropout, noise, "features"))
         by_view = tf.reshape(each, [-1, self.body.views, each.shape[1]])
         return self.verdict(features, noise), tf.reduce_mean(by_view, axis=1)

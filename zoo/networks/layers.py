@@ -53,19 +53,20 @@ class Dense(keras.layers.Layer):
         return _product(values, self.kernel) + self.bias
 
 
-def standardize(values: tf.Tensor, axis: int) -> tf.Tensor:
+def standardize(values: tf.Tensor, axis: int, epsilon: float = 1e-6) -> tf.Tensor:
     centred = values - tf.reduce_mean(values, axis, keepdims=True)
-    return centred * tf.math.rsqrt(tf.reduce_mean(centred * centred, axis, keepdims=True) + 1e-6)
+    return centred * tf.math.rsqrt(tf.reduce_mean(centred * centred, axis, keepdims=True) + epsilon)
 
 
 class LayerNorm(keras.layers.Layer):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, epsilon: float = 1e-6) -> None:
         super().__init__()
+        self.epsilon = epsilon
         self.scale, self.shift = self.add_weight((width,), "ones"), self.add_weight((width,), "zeros")
         self.built = True
 
     def apply(self, values: tf.Tensor) -> tf.Tensor:
-        return standardize(values, -1) * self.scale + self.shift
+        return standardize(values, -1, self.epsilon) * self.scale + self.shift
 
 
 State = tuple[tf.Tensor, ...]
@@ -160,6 +161,17 @@ class Words(keras.layers.Layer):
         logits = self.logits(tf.reshape(outputs, [-1, width]), tf.tile(tf.range(length), [batch]))
         return tf.reshape(logits, [batch, length, -1])
 
+    def reduce(
+        self, function: Callable[..., tf.Tensor], outputs: tf.Tensor, live: tf.Tensor, *columns: tf.Tensor
+    ) -> tf.Tensor:
+        """`function(logits, *columns)` at each `live` position. Each column is `[batch, time]`."""
+
+        def of_rows(outputs: tf.Tensor, position: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
+            return function(self._logits(outputs, position, *rest[-2:]), *rest[:-2])
+
+        positions = tf.broadcast_to(tf.range(live.shape[1]), live.shape)
+        return map_live(of_rows, [outputs, positions, *columns], live, self._output_weights())
+
     def compare(
         self,
         function: Callable[..., tf.Tensor],
@@ -170,15 +182,11 @@ class Words(keras.layers.Layer):
     ) -> tf.Tensor:
         """`function(logits, the other's logits)` at each `live` position. No gradient reaches the other."""
 
-        def of_rows(
-            outputs: tf.Tensor, position: tf.Tensor, row: tf.Tensor, *weights: tf.Tensor
-        ) -> tf.Tensor:
-            fixed = other.logits(tf.gather(flat, row), position)
-            return function(self._logits(outputs, position, *weights), tf.stop_gradient(fixed))
+        def of_rows(logits: tf.Tensor, row: tf.Tensor) -> tf.Tensor:
+            return function(logits, tf.stop_gradient(other.logits(tf.gather(flat, row), row % live.shape[1])))
 
         flat = tf.stop_gradient(tf.reshape(theirs, [-1, theirs.shape[2]]))
-        rows = tf.reshape(tf.range(flat.shape[0]), live.shape)
-        return map_live(of_rows, [outputs, rows % live.shape[1], rows], live, self._output_weights())
+        return self.reduce(of_rows, outputs, live, tf.reshape(tf.range(flat.shape[0]), live.shape))
 
     def log_probs(
         self, outputs: tf.Tensor, ids: tf.Tensor, may_end: Any = True, wanted: Any = True

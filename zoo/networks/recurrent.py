@@ -1,14 +1,15 @@
-"""Recurrent networks for games with no likelihood: a generator driven by a latent code, and a critic."""
+"""Recurrent networks: generators driven by a latent code, and critics."""
 
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from zoo.data.vocabulary import END, TextShape
 from zoo.decoding.cell import LatentCell
 from zoo.networks.critic import Body, Text
-from zoo.networks.layers import UNITS, Dense, Words, normal
+from zoo.networks.layers import UNITS, Dense, LayerNorm, Words, normal
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.sequences import Nest, shift_right
 
@@ -132,3 +133,28 @@ class RecurrentBody(Body):
 def last_live(states: tf.Tensor, live: tf.Tensor) -> tf.Tensor:
     last = tf.one_hot(tf.reduce_sum(tf.cast(live, tf.int32), axis=1) - 1, live.shape[1])
     return tf.reduce_sum(states * last[..., None], axis=1)
+
+
+class PrefixBody(Body):
+    """Each position is a view, with features of the tokens up to it: an LSTM, layer norm and a ReLU layer.
+
+    With `clock`, each input also has that many sines and cosines of its position.
+    """
+
+    def __init__(self, shape: TextShape, embedding: int, hidden: int, clock: int = 0) -> None:
+        super().__init__()
+        self.size, self.views, self.clock = hidden, shape.max_length, clock
+        self.embedding = self.add_weight((shape.vocabulary_size, embedding), normal(0.3))
+        self.lstm, self.norm = UNITS["lstm"](embedding + clock, hidden, "lstm"), LayerNorm(hidden)
+        self.mix = Dense(hidden, hidden, gain=2)
+        self.built = True
+
+    def read(self, embedded: Text) -> tf.Tensor:
+        inputs = embedded.tokens
+        if self.clock:  # periods from 2 tokens to four times the longest text
+            periods = np.geomspace(2, 4 * self.views, -(-self.clock // 2))
+            angles = 2 * np.pi * np.arange(self.views)[:, None] / periods
+            waves = np.hstack([np.cos(angles), np.sin(angles)])[None, :, : self.clock].astype(np.float32)
+            inputs = tf.concat([inputs, tf.tile(waves, [inputs.shape[0], 1, 1])], axis=2)
+        states = self.norm.apply(self.lstm.unroll(inputs, embedded.live))
+        return tf.reshape(tf.nn.relu(self.mix.apply(states)), [-1, self.size])

@@ -17,6 +17,12 @@ def reading(weights: Sequence[keras.Variable], values: Sequence[tf.Tensor] | Non
     return keras.StatelessScope(list(zip(weights, values, strict=True)))
 
 
+def blend_weights(source: keras.Layer, target: keras.Layer, share: float | tf.Tensor) -> None:
+    """Moves each of the target's weights that `share` of the way to the source's."""
+    for new, old in zip(source.weights, target.weights, strict=True):
+        old.assign(share * new + (1 - share) * old)
+
+
 def copy_weights(source: keras.Layer, target: keras.Layer, when: tf.Tensor) -> None:
     for new, old in zip(source.weights, target.weights, strict=True):
         old.assign(tf.where(when, new, old))

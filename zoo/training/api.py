@@ -7,7 +7,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from zoo.data.datasets import load_corpus
 from zoo.errors import ZooError
 from zoo.families.registry import families_that_take, family_entry, get_family
 from zoo.files import PathLike, write_json
+from zoo.metrics.objectives import find_reward, name_of_reward
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load
 from zoo.models.storage import named_weights
@@ -51,12 +52,14 @@ def train(
     text_column: str | None = None,
     label_column: str | None = None,
     source_column: str | None = None,
+    reward: str | Callable[[str], float] | None = None,
     verbose: bool = True,
 ) -> Run:
     """Trains, scores and exports a `family` on a `Corpus`, or on anything that `load_corpus` reads.
 
     `settings` change the preset's. `init` is a model to start from; a GAN then skips its pretraining
-    by maximum likelihood. Calling again with the same `out` and arguments resumes the run.
+    by maximum likelihood. `reward` is ORGAN's objective: a function of a text, "module:function", or a
+    built-in one's name. Calling again with the same `out` and arguments resumes the run.
     """
     began, entry = time.monotonic(), family_entry(family)
     check_preset(preset)
@@ -84,9 +87,8 @@ def train(
             f"{family} keeps given words whole, which word pieces would not. Use --tokenizer word."
         )
     pretrained = init and entry.group != "baseline" and hasattr(get_family(family).defaults, "mle_epochs")
-    model = build(
-        family, data, preset, seed, ({"mle_epochs": 0} if pretrained else {}) | (settings or {}), columns
-    )
+    changes = ({"mle_epochs": 0} if pretrained else {}) | (settings or {})
+    model = build(family, data, preset, seed, changes, columns, reward)
     if init:
         start_from(load(init), model, data)
     identity = {
@@ -113,12 +115,26 @@ def train(
 
 
 def build(
-    family: str, corpus: Corpus, preset: str, seed: int, settings: dict[str, Any], columns: Sequence[str]
+    family: str,
+    corpus: Corpus,
+    preset: str,
+    seed: int,
+    settings: dict[str, Any],
+    columns: Sequence[str],
+    reward: Any = None,
 ) -> Any:
     """Naming a column turns on the setting that reads it, in a family where that is a choice."""
     kind = get_family(family)
     read = {f"{name}s": True for name in columns if hasattr(kind.defaults, f"{name}s")}
-    return kind(corpus.shape, seed=seed, **dataclasses.asdict(kind.settings_for(preset, read | settings)))
+    if reward is not None:
+        if not hasattr(kind.defaults, "reward"):
+            raise ZooError(f"{family} takes no reward of yours. organ does.")
+        settings = settings | {"reward": name_of_reward(reward)}
+    model = kind(corpus.shape, seed=seed, **dataclasses.asdict(kind.settings_for(preset, read | settings)))
+    if function := find_reward(reward):
+        model.objective = function
+    model.prepare(corpus)
+    return model
 
 
 def fit(model: Any, corpus: Corpus, folder: RunFolder, display: Display) -> tuple[Any, float]:

@@ -32,7 +32,10 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
             model = at_self_bleu(
                 model, settings.self_bleu, settings.samples, Reference.of(corpus.without_test())
             )
-        results = {"scores": score_model(model, trial, settings.samples)}
+        scores = score_model(model, trial, settings.samples)
+        results = {
+            "scores": family.appraise(model.sampler, trial.texts, corpus.arrays(corpus.held_out)) | scores
+        }
         if model.header.temperature != 1 and likelihood:
             results["scores_at_temperature_1"] = score_model(
                 model, Trial(reference), settings.samples, temperature=1.0

@@ -1,6 +1,7 @@
 """Looking at a generator while it trains. Only training and validation text take part."""
 
 import statistics
+from typing import Any
 
 from zoo.data.corpus import Corpus
 from zoo.metrics.alarms import collapsed
@@ -17,8 +18,9 @@ MOST_SAMPLES = 1000
 
 
 class Monitor:
-    def __init__(self, model: TextGenerator, corpus: Corpus, samples: int) -> None:
-        self.model, self.corpus, self.samples = model, corpus, min(samples, MOST_SAMPLES)
+    def __init__(self, model: TextGenerator, family: Any, corpus: Corpus) -> None:
+        self.model, self.corpus, self.samples = model, corpus, min(family.settings.samples, MOST_SAMPLES)
+        self.appraise, self.real = family.appraise, corpus.arrays(corpus.validation)
         self.asked, self.reference = request(model.header, Reference.of(corpus.without_test()), self.samples)
 
     def look(self) -> tuple[dict[str, float], list[str]]:
@@ -35,6 +37,7 @@ class Monitor:
             "self_bleu_4": self_bleu(ours)[4],
             "unique": unique_share(samples),
             "length": statistics.fmean(map(len, samples)),
+            **self.appraise(self.model.sampler, texts, self.real),
         }
         trial, labelled = (
             Trial(self.reference, texts, self.asked.labels),

@@ -35,7 +35,7 @@ class Runner:
         self.family, self.folder, self.display = family, folder, display
         self.steps = Steps(family, corpus)
         self.model = TextGenerator.of(family, corpus)
-        self.monitor = Monitor(self.model, corpus, family.settings.samples)
+        self.monitor = Monitor(self.model, family, corpus)
         self.progress = (
             load_checkpoint(folder.checkpoint, family) if folder.checkpoint.exists() else Progress()
         )

@@ -28,7 +28,9 @@ class Steps:
         self.turns = {
             turn.name: turn for phase in self.phases for turn in phase.turns if workload(phase)[turn.name]
         }
-        self.functions = {name: compiled(turn.step) for name, turn in self.turns.items()}
+        self.functions = {
+            name: turn.step if turn.python else compiled(turn.step) for name, turn in self.turns.items()
+        }
         self.real = {name: Batches(arrays, self.size, [family.seed, *name.encode()]) for name in self.turns}
         self._draw = compiled(
             lambda count, step: family.draw_negatives(count, Noise(family.seed, step, "pool"))

@@ -20,8 +20,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import StepCell
-from zoo.families.conditioned import ONE_CRITIC
-from zoo.families.game import accuracy
+from zoo.families.game import ONE_CRITIC, accuracy
 from zoo.families.relaxed.relgan import COMPACT_SHORT, SMOKE, RelGAN, RelGANSettings
 from zoo.families.schedule import Batch, Logs
 from zoo.families.updates import minimize

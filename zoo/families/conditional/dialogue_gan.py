@@ -19,10 +19,9 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given, StepCell
-from zoo.decoding.loop import sample
-from zoo.families.adversarial import AdversarialSettings
-from zoo.families.base import Roles
+from zoo.families.adversarial import NO_CNN, AdversarialSettings
 from zoo.families.conditioned import COMPACT, SMOKE, ConditionalGame
+from zoo.families.game import LearnedBaseline
 from zoo.families.language import Interleaving
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import Share
@@ -30,7 +29,6 @@ from zoo.families.updates import minimize
 from zoo.losses.likelihood import masked_mean
 from zoo.losses.policy import policy_gradient
 from zoo.networks.critic import Body, Text
-from zoo.networks.layers import Dense
 from zoo.networks.paired import HierarchicalBody
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
@@ -56,14 +54,11 @@ class DialogueGANSettings(AdversarialSettings):
     value_rate: PositiveFloat = 5e-4
 
 
-_OWN = {
-    "baseline": False,
-    **{name: getattr(AdversarialSettings, name) for name in ("critic_widths", "critic_filters")},
-}
+_OWN = {"baseline": False, **NO_CNN}
 
 
 @keras.saving.register_keras_serializable("zoo")
-class DialogueGAN(Interleaving, ConditionalGame):
+class DialogueGAN(LearnedBaseline, Interleaving, ConditionalGame):
     family_name = "dialogue-gan"
     defaults = DialogueGANSettings()
     presets = {
@@ -73,6 +68,7 @@ class DialogueGAN(Interleaving, ConditionalGame):
     }
     unfit = {**ConditionalGame.unfit, **dict.fromkeys(_OWN, "it has a learned baseline, and no CNN")}
     logged = (*ConditionalGame.logged, "value_loss", "nll")
+    value_reads = "hidden"
     settings: DialogueGANSettings
 
     def generator_step(self, batch: Batch) -> Logs:
@@ -103,7 +99,7 @@ class DialogueGAN(Interleaving, ConditionalGame):
         count = given["source"].shape[0]
         if self.settings.rewards == "rollouts":
             return self.sample_and_value(count, noise, given=given)
-        ids = sample(self.generator.given(given), count, noise.fork("samples"))
+        ids = self.draw(count, noise.fork("samples"), given)
         if self.settings.rewards == "sequence":
             return ids, tf.broadcast_to(self.score(ids, **given)[:, None], ids.shape)
         features = self.critic.body.read_prefixes(self.critic.embed(self.text(ids, **given)))
@@ -119,15 +115,6 @@ class DialogueGAN(Interleaving, ConditionalGame):
 
     def build_body(self) -> Body:
         return HierarchicalBody(self.shape, self.settings.critic_embedding)
-
-    def build_networks(self) -> None:
-        super().build_networks()
-        self.value = Dense(self.settings.hidden, 1, gain=1e-4)
-
-    def roles(self, epoch_steps: int | None) -> Roles:
-        return super().roles(epoch_steps) | {
-            "value": (self.value.weights, self.adam(self.settings.value_rate))
-        }
 
 
 def random_prefix(text: Text, noise: Noise) -> Text:

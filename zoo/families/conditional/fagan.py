@@ -17,7 +17,8 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given, StepCell
 from zoo.families.base import Roles
-from zoo.families.conditioned import ONE_CRITIC, restoring, verdict_and_class_loss
+from zoo.families.conditioned import restoring, verdict_and_class_loss
+from zoo.families.game import ONE_CRITIC
 from zoo.families.relaxed.relgan import COMPACT_SHORT, SMOKE, RelGAN, RelGANSettings
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import Share

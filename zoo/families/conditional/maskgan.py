@@ -12,8 +12,6 @@ rows are wholly blank, end included; those teach the language model, which the p
 rewards must not favour a short sentence, so r_t is measured from its mean over the batch.
 """
 
-from typing import Any
-
 import keras
 import tensorflow as tf
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -21,27 +19,19 @@ from pydantic.dataclasses import dataclass
 
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import Given
-from zoo.decoding.loop import sample
-from zoo.families.base import Roles
-from zoo.families.conditioned import ONE_CRITIC
-from zoo.families.game import Game, GameSettings
-from zoo.families.language import LanguageFamily
-from zoo.families.schedule import Batch, Logs, Phase, Turn
-from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, LanguageSettings, Share
-from zoo.families.updates import minimize
-from zoo.losses.likelihood import masked_mean, negative_log_likelihood
-from zoo.losses.policy import discounted_returns, policy_gradient
+from zoo.families.schedule import Batch, Logs
+from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, Share
+from zoo.families.tokenwise import TokenSettings, ValuedTokenGame
+from zoo.losses.likelihood import negative_log_likelihood
 from zoo.networks.critic import Body, Text
 from zoo.networks.infilling import Infiller, TokenBody
-from zoo.networks.layers import Dense, standardize
-from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
 from zoo.ops.schedules import staircase
-from zoo.ops.sequences import lengths_of, live_mask, scored_mask, shift_right
+from zoo.ops.sequences import lengths_of, live_mask, scored_mask
 
 
 @dataclass(frozen=True, kw_only=True)
-class MaskGANSettings(GameSettings, LanguageSettings):
+class MaskGANSettings(TokenSettings):
     """From the authors' code for the Penn Treebank, apart from the lengths of the phases, `open_share`,
     and pretraining's batch size and dropout."""
 
@@ -82,57 +72,21 @@ SMOKE = SMOKE_LSTM | {"critic_hidden": 16, "critic_pretraining": 2, "iterations"
 
 
 @keras.saving.register_keras_serializable("zoo")
-class MaskGAN(Game, LanguageFamily):
+class MaskGAN(ValuedTokenGame):
     family_name = "maskgan"
     defaults = MaskGANSettings()
     presets = {"paper": {}, "compact": COMPACT, "smoke": SMOKE}
-    unfit = {**ONE_CRITIC, "minibatch": "its critic judges tokens"}
-    logged = ("generator_loss", "value_loss", "reward", "critic_loss", "critic_accuracy", "span")
+    logged = (*ValuedTokenGame.logged, "span")
     settings: MaskGANSettings
     generator: Infiller
 
     def generator_step(self, batch: Batch) -> Logs:
-        settings, learner = self.settings, self.learners["generator"]
-        noise = learner.noise()
-        text = self.fill(self.with_span(batch["ids"], self.span(), noise).source, noise)
-        blanks, features = blanks_of(text), tf.stop_gradient(self.critic.features(self.critic.embed(text)))
-        logits = tf.stop_gradient(self.critic.verdict(features))
-        rewards = tf.math.log_sigmoid(logits)
-        rewards = tf.where(blanks, rewards - masked_mean(rewards, blanks), 0.0)
-        returns = discounted_returns(rewards, settings.discount)
+        noise, span = self.learners["generator"].noise(), self.span()
+        text = self.fill(self.with_span(batch["ids"], span, noise).source, noise)
+        return self.improve(text, {"source": text.source}) | {"span": tf.cast(span, tf.float32)}
 
-        def objective() -> tuple[tf.Tensor, Logs]:
-            errors = returns - self.values(features)
-            advantages = tf.clip_by_value(errors, -settings.advantage_clip, settings.advantage_clip)
-            log_probs = self.generator.given({"source": text.source}).log_probs(text.tokens)
-            loss, error = policy_gradient(log_probs, advantages, blanks), masked_mean(errors**2, blanks)
-            logs = {
-                "reward": masked_mean(tf.sigmoid(logits), blanks),
-                "span": tf.cast(self.span(), tf.float32),
-            }
-            return loss + error, {"generator_loss": loss, "value_loss": error, **logs}
-
-        return minimize(objective, learner, self.learners["value"])
-
-    def values(self, features: tf.Tensor) -> tf.Tensor:
-        """V_t, from the discriminator's features of the tokens before t."""
-        by_token = tf.reshape(standardize(features, axis=1), [-1, self.shape.max_length, features.shape[1]])
-        return self.value.apply(shift_right(by_token))[..., 0]
-
-    def critic_loss(self, real: Text, fake: Text, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        of_real, of_fake, *_ = self.discriminator.contest(real, fake, noise, self.blur())
-        sides = [(of_real, blanks_of(real)), (-of_fake, blanks_of(fake))]
-        loss = sum(masked_mean(tf.nn.softplus(-logits), blanks) for logits, blanks in sides) / 2
-        right = sum(masked_mean(tf.cast(logits > 0, tf.float32), blanks) for logits, blanks in sides) / 2
-        return loss, {"critic_loss": loss, "critic_accuracy": right}
-
-    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
-        """The mean of D_t over each row's blanks."""
-        text = Text(ids, live_mask(ids), source=given["source"])
-        blanks = tf.cast(blanks_of(text), tf.float32)
-        return tf.reduce_sum(blanks * tf.sigmoid(self.critic.logits(text)), 1) / tf.maximum(
-            tf.reduce_sum(blanks, 1), 1
-        )
+    def judged(self, text: Text) -> tf.Tensor:
+        return text.live & tf.equal(text.source, FREE)
 
     def conditions(self, batch: Batch, noise: Noise) -> Given:
         """For pretraining. Each row has a share of blanks of its own, whose mean is `blank_share`."""
@@ -162,10 +116,7 @@ class MaskGAN(Game, LanguageFamily):
         return Text(ids, live_mask(ids), source=tf.where(blank, FREE, ids))
 
     def fill(self, source: tf.Tensor, noise: Noise) -> Text:
-        stream = noise.fork("samples")
-        ids = compiled_per_replica(
-            lambda: sample(self.generator.given({"source": source}), source.shape[0], stream)
-        )()
+        ids = self.draw(source.shape[0], noise.fork("samples"), {"source": source})
         return Text(ids, live_mask(ids), source=source)
 
     def open_rows(self, ids: tf.Tensor, noise: Noise) -> tf.Tensor:
@@ -193,21 +144,3 @@ class MaskGAN(Game, LanguageFamily):
 
     def build_body(self) -> Body:
         return TokenBody(self.shape, self.settings.critic_hidden)
-
-    def build_networks(self) -> None:
-        super().build_networks()
-        self.value = Dense(self.settings.critic_hidden, 1, gain=1e-4)
-
-    def roles(self, epoch_steps: int | None) -> Roles:
-        return super().roles(epoch_steps) | {
-            "value": (self.value.weights, self.adam(self.settings.value_rate))
-        }
-
-    def phases(self, epoch_steps: int) -> list[Phase]:
-        critic = Turn(self.discriminator_step, self.settings.critic_steps)
-        game = [Turn(self.generator_step, self.settings.generator_steps), critic]
-        return [*super().phases(epoch_steps), *self.game_phases([critic], game)]
-
-
-def blanks_of(text: Text) -> Any:
-    return text.live & tf.equal(text.source, FREE)

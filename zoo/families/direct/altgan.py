@@ -17,8 +17,9 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.loop import relax
 from zoo.decoding.relaxation import soft_argmax
-from zoo.families.differentiable import SMOKE_GAME, DifferentiableGame
+from zoo.families.differentiable import DifferentiableGame
 from zoo.families.direct.wgan_gp import WassersteinSettings
+from zoo.families.game import SMOKE_GAME
 from zoo.families.schedule import Batch
 from zoo.networks.critic import Body, Text
 from zoo.networks.recurrent import NoisyStart, RecurrentBody

@@ -10,13 +10,8 @@ import keras
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from zoo.families.differentiable import (
-    SMOKE_GAME,
-    DifferentiableGame,
-    DifferentiableSettings,
-    LossName,
-    unpadded,
-)
+from zoo.families.differentiable import DifferentiableGame, DifferentiableSettings, LossName, unpadded
+from zoo.families.game import SMOKE_GAME
 from zoo.families.schedule import Batch
 from zoo.families.settings import Share, Temperature
 from zoo.networks.critic import Body, Text

@@ -25,15 +25,15 @@ from pydantic.dataclasses import dataclass
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import StepCell, Writer
 from zoo.decoding.loop import decode, lanes_for, sample
-from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC, AdversarialFamily, AdversarialSettings
+from zoo.families.adversarial import COMPACT_CRITIC, SMOKE_CRITIC
 from zoo.families.base import Roles
-from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.leaking import LEAK_SIZES, Leaking, LeakingSettings
+from zoo.families.schedule import Batch, Logs, Turn
 from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, Share
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import masked_mean, negative_log_likelihood
 from zoo.losses.policy import mean_of_others, policy_gradient, rank_rescale
 from zoo.networks.cnn import CNNFeatures, Windows
-from zoo.networks.critic import Body
 from zoo.networks.layers import LSTM, Words, affine, normal, unit
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.packing import map_live
@@ -168,7 +168,7 @@ def intrinsic_rewards(trace: Trace, horizon: int) -> tf.Tensor:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LeakGANSettings(AdversarialSettings):
+class LeakGANSettings(LeakingSettings):
     """From the authors' code for the oracle task, except where noted."""
 
     manager_hidden: PositiveInt = 32
@@ -183,7 +183,6 @@ class LeakGANSettings(AdversarialSettings):
     )
     mle_epochs: NonNegativeInt = 80
     mle_rate: PositiveFloat = 0.0015
-    cycles: PositiveInt = 10  # pretraining alternates discriminator rounds and MLE this often
     critic_dropout: Share = 0.0
     critic_l2: NonNegativeFloat = 0.0
     critic_rate: PositiveFloat = 5e-5
@@ -215,7 +214,7 @@ SMOKE = {"manager_hidden": 8, "goal_size": 4, "cycles": 1, "interleave_every": 2
 
 
 @keras.saving.register_keras_serializable("zoo")
-class LeakGAN(AdversarialFamily):
+class LeakGAN(Leaking):
     family_name = "leakgan"
     defaults = LeakGANSettings()
     presets = {
@@ -224,10 +223,6 @@ class LeakGAN(AdversarialFamily):
         "smoke": SMOKE_LSTM | SMOKE_CRITIC | SMOKE,
     }
     logged = ("manager_loss", "worker_loss", "intrinsic_reward", "reward", "critic_loss", "critic_accuracy")
-    unfit = {
-        "minibatch": "a rollout's reward must not depend on the rest of its batch",
-        "critics": "its generator reads the features of one discriminator",
-    }
     settings: LeakGANSettings
     generator: LeakGenerator
 
@@ -275,40 +270,21 @@ class LeakGAN(AdversarialFamily):
         """Maximum likelihood amid the game, at the game's learning rate, to hold off collapse."""
         return self.mle_step(batch, "interleaved")
 
-    def head_step(self, batch: Batch) -> Logs:
-        """A discriminator update that leaves its features, and so the generator, as they are."""
-        return self.discriminator_step(batch, "head")
-
     def build_generator(self) -> LeakGenerator:
         sizes = self.pick("embedding", "hidden", "tied", "dropout", "manager_hidden", "goal_size", "horizon")
-        leak = self.pick("critic_embedding", "critic_widths", "critic_filters")
-        return LeakGenerator(**vars(self.shape), **sizes, **leak)
-
-    def build_body(self) -> Body:
-        return self.generator.leak
+        return LeakGenerator(**vars(self.shape), **sizes, **self.pick(*LEAK_SIZES))
 
     def roles(self, epoch_steps: int | None) -> Roles:
         worker, manager = self.generator.worker_weights, self.generator.manager.weights
+        shared = super().roles(epoch_steps)
         return {
             "worker": (worker, self.adam(self.settings.generator_rate)),
             "manager": (manager, self.adam(self.settings.generator_rate)),
-            "discriminator": super().roles(epoch_steps)["discriminator"],
-            "head": (self.discriminator.critics[0].head, self.adam(self.settings.critic_rate, clip=False)),
+            **{name: shared[name] for name in ("discriminator", "head")},
             "mle": (worker + manager, self.mle_optimizer(epoch_steps)),
             "interleaved": (worker + manager, self.adam(self.settings.generator_rate)),
         }
 
-    def phases(self, epoch_steps: int) -> list[Phase]:
-        """The generator reads the discriminator, so the two are pretrained in alternation."""
-        settings, cycles = self.settings, self.settings.cycles
-        epochs = Turn(self.mle_step, -(-settings.mle_epochs * epoch_steps // cycles))
-        rounds = self.critic_turns(-(-settings.critic_pretraining // cycles))
-        pretraining = Phase("pretraining", cycles, [*rounds, epochs], keep_best=settings.keep_best)
-        if not settings.mle_epochs:  # it starts from a finished generator, whose features must stay
-            rounds = self.critic_turns(1, self.head_step)
-            pretraining = Phase("discriminator", settings.critic_pretraining, rounds, watched=False)
-        interleaved = Turn(self.interleaved_step, settings.interleave_steps, every=settings.interleave_every)
-        return [
-            pretraining,
-            Phase("adversarial", settings.iterations, [*self.game_turns(), interleaved], adversarial=True),
-        ]
+    def game_turns(self) -> list[Turn]:
+        steps, every = self.pick("interleave_steps", "interleave_every").values()
+        return [*super().game_turns(), Turn(self.interleaved_step, steps, every=every)]

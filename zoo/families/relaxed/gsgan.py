@@ -14,13 +14,8 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.loop import relax
 from zoo.decoding.relaxation import gumbel_softmax
-from zoo.families.differentiable import (
-    SMOKE_GAME,
-    DifferentiableGame,
-    DifferentiableSettings,
-    LossName,
-    unpadded,
-)
+from zoo.families.differentiable import DifferentiableGame, DifferentiableSettings, LossName, unpadded
+from zoo.families.game import SMOKE_GAME
 from zoo.families.schedule import Batch
 from zoo.families.settings import BatchSize, Share
 from zoo.networks.critic import Body, Text

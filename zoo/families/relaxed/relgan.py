@@ -22,8 +22,8 @@ from pydantic.dataclasses import dataclass
 from zoo.decoding.cell import StepCell, Writer
 from zoo.decoding.loop import Decoded, relax
 from zoo.decoding.relaxation import gumbel_softmax
-from zoo.families.differentiable import SMOKE_GAME, DifferentiableGame, DifferentiableSettings, LossName
-from zoo.families.game import SMOKE_CNN, CNNSettings
+from zoo.families.differentiable import DifferentiableGame, DifferentiableSettings, LossName
+from zoo.families.game import SMOKE_CNN, SMOKE_GAME, CNNSettings
 from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch
 from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM, LanguageSettings, Share, Sizes

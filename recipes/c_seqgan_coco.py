@@ -1,0 +1,15 @@
+"""C-SeqGAN on COCO captions, from the word vectors of DistilGPT2."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="c-seqgan",
+    data="coco",
+    seed=0,
+    paper={},  # the family's defaults
+    compact={},  # the family's own preset
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

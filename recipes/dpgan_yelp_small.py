@@ -1,0 +1,15 @@
+"""DP-GAN on single sentences of Yelp reviews, where the paper has whole reviews."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="dpgan",
+    data="yelp-small",
+    seed=0,
+    paper={},  # the family's defaults
+    compact={},  # the family's own preset
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)
