@@ -106,6 +106,10 @@ KINDS = {
     "noisy-start": ("altgan", {}),
     "coded-lstm": ("agnl", {"network": "lstm", "labels": True}),
     "residual": ("agnl", {"labels": True, "latent": 5}),
+    "transformer": ("trangan", {"layers": 2}),
+    "qrnn": ("qugan", {"width": 3}),
+    "guided": ("fggan", {}),
+    "variational": ("vgan", {}),
 }
 
 
@@ -117,7 +121,7 @@ def test_every_kind_of_generator_is_exported():
 def test_each_kind_is_stored_and_exported_whole(kind, tmp_path):
     lines = [line.split() for line in counting_lines(20)]
     corpus, (name, settings) = Corpus.of("counts", WORD, Split(lines, ["odd", "even"] * 10)), KINDS[kind]
-    family = tiny(name, corpus.shape, **settings)
+    family = tiny(name, corpus=corpus, **settings)
     scramble(family.generator, 0.4)
     model = zoo.TextGenerator.of(family, corpus)
     assert model.cell.kind == kind

@@ -20,9 +20,12 @@ COUNTING = {
     **dict.fromkeys(["seqgan", "leakgan", "maligan", "relgan", "meta-cotgan"], GENTLE),
     **dict.fromkeys(["textgan", "fmgan"], AUTOENCODED),
     **dict.fromkeys(["sentigan", "csgan", "ctgan", "catgan", "bfgan"], GENTLE),
+    **dict.fromkeys(["rankgan", "organ", "irl", "dpgan", "regan", "vgan", "qugan", "c-seqgan"], GENTLE),
+    **dict.fromkeys(["tg-seqgan", "sal", "fggan"], GENTLE),
+    **dict.fromkeys(["trangan", "textgail"], PRETRAINED),
     "maskgan": GENTLE | {"mle_epochs": 60, "dropout": 0.0, "open_share": 0.7},
 }
-FROM_SOURCES = ["c-sentigan", "fagan", "cdgan", "dialogue-gan"]
+FROM_SOURCES = ["c-sentigan", "fagan", "cdgan", "dialogue-gan", "actor-critic"]
 ARITHMETIC = {
     "gsgan": {},
     "wgan-gp": {"iterations": 400},
@@ -32,12 +35,15 @@ ARITHMETIC = {
     "jsdgan": {"iterations": 300},
     "dgsan": {"iterations": 300},
     "cot": {"iterations": 200},
+    "bgan": {"iterations": 1500},
+    "scratchgan": {"iterations": 500},
 }
 
 
 def trained(name, corpus, preset, settings, folder, **asked):
     """The generator's samples before and after."""
     family = get_family(name)(corpus.shape, preset=preset, **settings)
+    family.prepare(corpus)
     family.compile(epoch_steps=corpus.epoch_steps(family.settings.batch_size))
     runner = Runner(family, dataclasses.replace(corpus, judge=None), RunFolder(folder), Display(False))
     before = runner.model.generate(1000, seed=0, **asked)
@@ -70,7 +76,7 @@ def test_a_pretrained_family_learns_to_count(name, corpus, tmp_path):
 @pytest.mark.parametrize("name", FROM_SOURCES)
 def test_a_family_that_reads_a_source_starts_where_it_says(name, corpus, tmp_path):
     table = counting_table(1000)
-    asked = {"source": table["source" if "source" in FAMILIES[name].columns else "text"]}
+    asked = {"source": table["source" if name in ("c-sentigan", "dialogue-gan") else "text"]}
     asked |= {"label": table["label"]} if "label" in FAMILIES[name].takes else {}
     _, texts = trained(name, corpus, "smoke", GENTLE, tmp_path, **asked)
     assert sum(map(counts, texts)) > 900

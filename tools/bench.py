@@ -157,13 +157,14 @@ def game_steps(name: str) -> dict[str, Callable[[], float]]:
     recipe = get_recipe(RECIPES[name])
     corpus = zoo.load_corpus(recipe.data, keep_unlabelled=FAMILIES[name].unlabelled)
     family = get_family(name)(corpus.shape, preset="compact", **recipe.compact)
+    family.prepare(corpus)
     family.compile()
     steps = Steps(family, corpus)
 
     def play(turn: Any, batch: int) -> None:
         list(map(float, steps.play(turn, batch).values()))
 
-    for batch in range(150 * ("mle_step" in steps.turns)):
+    for batch in range((10 if name == "textgail" else 150) * ("mle_step" in steps.turns)):
         play(steps.turns["mle_step"], batch)
     return {
         turn.name: functools.partial(median_ms, functools.partial(play, turn), 1.0)
@@ -195,7 +196,7 @@ RECIPES = {
         recipe_names(),
         key=lambda name: (name.endswith(("coco", "yelp_small")), not name.endswith("arithmetic")),
     )
-    if not name.startswith("mle")
+    if not name.startswith("mle") and name not in ("organ_coco", "organ_nottingham")
 }
 SLOW = "leakgan.round"
 

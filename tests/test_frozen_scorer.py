@@ -1,0 +1,72 @@
+"""Each reward-driven family, under a discriminator that is rigged to like one token and never trains."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from helpers import batch_for, corpus_of, needs_table, tiny
+
+from zoo.data.vocabulary import TextShape
+from zoo.families.registry import FAMILIES
+from zoo.ops.compiling import compiled
+from zoo.ops.noise import Noise
+
+LIKED = 4
+SHAPE = TextShape(vocabulary_size=9, max_length=5)
+TESTED_WITH_THEIR_PAPERS = {"seqgan", "leakgan", "maskgan", "bfgan", "sentigan", "catgan", "fagan"}
+NAMES = [name for name, entry in FAMILIES.items() if entry.group in ("policy", "conditional")]
+NAMES = ["maligan", *(name for name in NAMES if name not in TESTED_WITH_THEIR_PAPERS)]
+
+
+def rig(gan):
+    """The critic's first feature becomes how much of the token a text has, and all its heads read only that."""
+    critic, body = gan.critic, gan.critic.body
+    body.embedding.assign(np.outer(np.arange(9) == LIKED, np.ones(body.embedding.shape[1])))
+
+    def read(embedded):
+        own = tf.where(embedded.live, embedded.tokens[..., 0], 0.0)
+        own = tf.reshape(own, [-1, 1]) if body.views > 1 else tf.reduce_mean(own, axis=1, keepdims=True)
+        return tf.pad(tf.concat([own, 0.3 * tf.ones_like(own)], axis=1), [[0, 0], [0, body.size - 2]])
+
+    body.read, first = read, np.eye(body.size)[0]
+    critic.kernel.assign(4 * first)
+    critic.bias.assign(-2.0)
+    if hasattr(critic, "classes"):
+        critic.classes.kernel.assign(0 * critic.classes.kernel)
+    if hasattr(critic, "pairs"):
+        critic.pairs.kernel.assign(np.outer([*first, *-first], [4, -4, 0]))
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.full) for name in NAMES])
+def test_the_family_writes_more_of_that_token(name):
+    settings = {"generator_rate": 0.01} | {
+        "organ": {"penalise_copies": False, "critic_share": 0.0, "baseline": True},
+        "irl": {"entropy": 0.05, "baseline": True},
+        "actor-critic": {"tracking": 0.5, "critic_rate": 0.01},
+        "textgail": {"real_share": 0.0},
+        "fggan": {"mask": False, "baseline": True},
+        "cdgan": {"baseline": True},
+        **{
+            name: {"baseline": True}
+            for name in ("rankgan", "vgan", "c-seqgan", "tg-seqgan", "csgan", "ctgan")
+        },
+    }.get(name, {})
+    gan = tiny(name, None if needs_table(name) else SHAPE, **settings)
+    batch = batch_for(gan.shape, 64)
+    if name == "organ":
+        gan.objective = lambda text: text.count(f"w{LIKED}") / 5
+        gan.prepare(corpus_of(SHAPE))
+    elif name == "dpgan":  # its reward is surprise
+        gan.discriminator.words.bias.assign(-8.0 * (np.arange(9) == LIKED))
+    elif name != "actor-critic":
+        rig(gan)
+    if name in ("rankgan", "actor-critic"):  # their reward is likeness to the real text
+        batch["ids"] = np.full_like(batch["ids"], LIKED)
+    given = gan.conditions(tf.nest.map_structure(tf.constant, batch), Noise(0))
+    draw = compiled(lambda: gan.draw(64, Noise(1), given))
+    step, before = (
+        gan.generator_step if name == "organ" else compiled(gan.generator_step),
+        np.sum(draw() == LIKED),
+    )
+    for _ in range(60):
+        step(batch)
+    assert np.sum(draw() == LIKED) > 2 * before > 0
