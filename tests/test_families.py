@@ -41,7 +41,6 @@ def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
         logs = runnable(turn)(batch_for(family.shape))
         assert np.isfinite(list(logs.values())).all()
         roles = [family.learners[role] for role in ROLES_OF[turn.name] if role in family.learners]
-        roles = roles or [family.learners["generator"]] * (turn.name == "interleaved_step")
         own = {
             key for key, weight in weights.items() for role in roles if id(weight) in map(id, role.weights)
         }

@@ -18,7 +18,7 @@ NAMES = ["maligan", *(name for name in NAMES if name not in TESTED_WITH_THEIR_PA
 
 
 def rig(gan):
-    """The critic's first feature becomes how much of the token a text has, and all its heads read only that."""
+    """The critic's first feature becomes a text's share of the token, and its heads read only that."""
     critic, body = gan.critic, gan.critic.body
     body.embedding.assign(np.outer(np.arange(9) == LIKED, np.ones(body.embedding.shape[1])))
 

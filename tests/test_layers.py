@@ -5,7 +5,8 @@ import zoo
 
 # A package may import only from those before it.
 ORDER = (
-    "errors files data ops losses decoding networks metrics export families models training evaluation cli"
+    "errors files importing data ops losses decoding networks metrics export families models training "
+    "evaluation cli"
 )
 
 

@@ -72,8 +72,9 @@ def test_pg_bleu_trains_no_discriminator_and_pays_for_the_training_texts_ngrams(
         (lambda text: float("nan"), "gave nan"),
         (lambda text: None, "gave None"),
         (lambda text: 1 / len(text.split()[1]), "failed on .*IndexError"),
-        ("no_such_module:f", "Cannot load the reward"),
+        ("no_such_module:f", "Cannot load no_such_module"),
         ("steps", "failed on"),
+        ("druglikeness", "--tokenizer smiles"),
         ("blue", "Did you mean 'bleu'"),
         (0.5, "a function or a name"),
     ],
@@ -82,6 +83,15 @@ def test_a_bad_reward_is_refused_before_anything_is_written(reward, cause, count
     with pytest.raises(zoo.ZooError, match=cause):
         zoo.train("organ", counting, reward=reward, preset="smoke", out=tmp_path / "run")
     assert not list(tmp_path.iterdir())
+
+
+def test_two_functions_of_one_name_have_different_checksums_and_a_noisy_one_keeps_its_own(counting):
+    def liking(word):
+        return lambda text: word in text
+
+    functions = [liking("ten"), liking("two"), liking("ten"), *[lambda text: np.random.random()] * 2]
+    ten, two, again, noisy, same = (Objective("mine", function, counting).checksum for function in functions)
+    assert ten == again != two != noisy == same
 
 
 def test_only_organ_takes_a_reward_and_a_stored_name_is_never_imported(counting):
@@ -119,7 +129,7 @@ def test_the_built_in_objectives_on_known_molecules_and_melodies():
         > 0.5
         > OBJECTIVES["synthesizability"]("OC12CC(C1)C1CC2O1")
     )
-    assert OBJECTIVES["druglikeness"]("C1CC") == 0
+    assert OBJECTIVES["druglikeness"]("C1CC") == OBJECTIVES["druglikeness"]("CCO (") == 0
     assert [OBJECTIVES[name]("60 62 63 70 70") for name in ("steps", "tonality")] == [2 / 4, 1 / 4]
     assert Chemist().judge(["CCO", "OCC", "C(C", "N"]) == {"valid": 3 / 4, "valid_distinct": 2 / 4}
 
@@ -129,8 +139,8 @@ def test_abc_notes_by_hand():
         {"F": 1, "C": 1, "G": 1},
         *[{"B": -1, "E": -1}] * 2,
     )
-    tune = 'X: 1\nT:Fade\n% a b c\nK:G\n"Am"C,2 F/2 =ff|f !trill!{g}^c\'z [CE]|[1 _B:|[2 B||\nK:F\nB'
-    assert pitches(tune) == [48, 66, 77, 77, 78, 85, 64, 70, 71, 70]
+    tune = 'X: 1\nT:Fade\n% a b c\nK:G\n"Am"C,2 F/2 =ff|f !trill!{g}^c\'z [CE]|[1 _B:|[2 B||\nK:F\nB-|B B'
+    assert pitches(tune) == [48, 66, 77, 77, 78, 85, 64, 70, 71, 70, 70]
 
 
 @needs_corpora

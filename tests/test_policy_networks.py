@@ -158,7 +158,7 @@ def test_adapted_vectors_follow_the_corpus_as_far_as_their_anchor_lets_them():
     np.testing.assert_allclose(held, start, atol=1e-4)
 
 
-VECTORS = "w2 1 0 0\nw3 0.9 0.1 0\nw4 -1 0 0.2\nother 5 5 5\n"
+VECTORS = "w2 1 0 0\nw3 0.9 0.1 0\nw4 w2 7 7 7\nw4 -1 0 0.2\nother 5 5 5\n"
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_both_of_c_seqgans_networks_start_from_a_file_of_vectors(text, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("a 1 2\nb 1 2 3\n", "a word and its numbers"), ("x 1 2\n", "for 0 of")]
+    ("text", "cause"), [("a 1 2 3\nb 1 2\n", "a word and its numbers"), ("x 1 2\n", "for 0 of")]
 )
 def test_a_bad_file_of_vectors_is_named(text, cause, tmp_path):
     (tmp_path / "vectors.txt").write_text(text)

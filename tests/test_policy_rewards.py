@@ -93,14 +93,15 @@ def test_irls_reward_weighs_samples_by_how_far_the_generator_falls_short_of_it()
 
 
 def test_dpgan_pays_each_token_the_surprise_that_is_left_times_the_sentences():
-    gan, ids = tiny("dpgan", discount=0.5, sample_weight=1.0), tf.constant([[2, 3, 0, 0, 0, 0, 0]])
+    gan, ids = tiny("dpgan", discount=0.5, sample_weight=0.25), tf.constant([[2, 3, 0, 0, 0, 0, 0]])
     scramble(gan.discriminator, 0.0)  # uniform: over 7 words, and then the end too
     first, later = np.log(7), np.log(8)
     ahead = np.array([first + later / 2 + later / 4, later / 2 + later / 4, later / 4, 0, 0, 0, 0])
     advantages = np.float32(ahead * (first + 2 * later) / 3)
-    update, _ = update_of(gan, "interleaved_step", "generator", {"ids": ids})
+    gan.draw = lambda *_: ids
+    update, _ = update_of(gan, "generator_step", "generator", {"ids": ids})
     exact = gradient_of(
-        lambda: tf.reduce_sum(advantages * gan.generator.log_probs(ids)), gan.generator.weights
+        lambda: tf.reduce_sum(1.25 * advantages * gan.generator.log_probs(ids)), gan.generator.weights
     )
     assert_near(update, exact, 1e-3)
 

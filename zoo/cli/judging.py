@@ -1,7 +1,5 @@
 """`zoo evaluate`, `zoo compare` and `zoo ratings`."""
 
-import pkgutil
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ import click
 from zoo.cli import options as shared
 from zoo.cli.printing import print_json, print_scores, print_table, print_warnings, say
 from zoo.errors import ZooError
+from zoo.importing import import_function
 
 _reference = click.option(
     "--reference", metavar="NAME|FILE", help="Held-out real text.  [default: the model's data set]"
@@ -54,7 +53,7 @@ def evaluate(model: str | None, samples: str | None, as_json: bool, **options: A
     if "metrics" in given:
         given["metrics"] = [name.strip().lower().replace("-", "_") for name in given["metrics"].split(",")]
     if "tagger" in given:
-        given["tagger"] = _function(given["tagger"])
+        given["tagger"] = import_function(given["tagger"])
     if model is not None and samples is None:
         if given.keys() & {"labels", "sources", "training_labels"}:
             raise ZooError("--labels, --sources and --training-labels go with --samples FILE.")
@@ -70,14 +69,6 @@ def evaluate(model: str | None, samples: str | None, as_json: bool, **options: A
         print_warnings(scores["protocol"])
     else:
         print_scores({"": scores})
-
-
-def _function(name: str) -> Any:
-    sys.path.append("")  # a module in the working folder
-    try:
-        return pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ZooError(f"Cannot find {name} ({error}). Name it as MODULE:FUNCTION.") from None
 
 
 @click.command()

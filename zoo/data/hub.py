@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from zoo.data.tokenizers import CONTINUES
 from zoo.errors import ZooError
 
 EXTRA = "the pretrained extra: in the project's folder, run pip install '.[pretrained]'"
@@ -65,7 +66,7 @@ class Checkpoint:
         return self.array("wte.weight", "word_embeddings.weight")
 
     def rows_for(self, tokens: Sequence[str]) -> np.ndarray:
-        """Each token's embedding as a word amid a sentence: the mean of those of its pieces."""
-        table, spaced = self.embedding, [f" {token}" for token in tokens]
+        """Each token's embedding amid a sentence: the mean of those of its pieces."""
+        table, spaced = self.embedding, [f" {token}".replace(f" {CONTINUES}", "") for token in tokens]
         pieces = self.tokenizer.encode_batch(spaced, add_special_tokens=False)
         return np.stack([table[each.ids].mean(axis=0) if each.ids else table.mean(axis=0) for each in pieces])

@@ -9,7 +9,7 @@ _NOT_NOTES = regex.compile(
     r'"[^"]*"|![^!]*!|\{[^}]*\}|\[[A-Z]:[^\]]*\]|%.*'
 )  # chords' names, ornaments, remarks
 _NOTE = regex.compile(r"(\^{1,2}|_{1,2}|=)?([A-Ga-g])([,']*)")
-_EVENT = regex.compile(rf"\||\[[^\]|]*\]|\+[^+|]*\+|{_NOTE.pattern}")  # a bar line, a chord or a note
+_EVENT = regex.compile(rf"[|-]|\[[^\]\[|]*\]|\+[^+|]*\+|{_NOTE.pattern}")  # a bar, tie, chord or note
 
 
 def signature(key: str) -> dict[str, int]:
@@ -19,10 +19,11 @@ def signature(key: str) -> dict[str, int]:
 
 
 def pitches(tune: str) -> list[int]:
-    """Of a chord, the highest. An accidental holds for its letter to the end of the bar."""
+    """Of a chord, the highest, and of tied notes, one. An accidental holds for its letter until a bar line."""
     found: list[int] = []
     key: dict[str, int] = {}
     bar: dict[str, int] = {}
+    tied = False
     for line in tune.split("\n"):
         if line[1:2] == ":" and line[0].isalpha():
             key = signature(line[2:].strip()) if line[0] == "K" else key
@@ -33,7 +34,9 @@ def pitches(tune: str) -> list[int]:
                 bar |= {letter.upper(): _ACCIDENTALS[accidental]} if accidental else {}
                 octave = 5 + letter.islower() + octaves.count("'") - octaves.count(",")
                 heard.append(12 * octave + _SEMITONES[letter.upper()] + (key | bar).get(letter.upper(), 0))
-            found += sorted(heard)[-1:]
+            if heard and not (tied and found[-1:] == [max(heard)]):
+                found.append(max(heard))
+            tied = event[0] == "-" or (tied and not heard)
     return found
 
 

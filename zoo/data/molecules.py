@@ -25,7 +25,7 @@ def parse(smiles: str) -> Any:
     from rdkit import Chem, rdBase
 
     with rdBase.BlockLogs():
-        return Chem.MolFromSmiles(smiles) if smiles else None
+        return Chem.MolFromSmiles(smiles) if smiles.split() == [smiles] else None  # RDKit stops at a space
 
 
 def _objective(measure: Callable[[Any], float]) -> Callable[[str], float]:

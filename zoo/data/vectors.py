@@ -19,12 +19,14 @@ def word_vectors(source: str, vocabulary: Vocabulary, start: np.ndarray) -> np.n
     `source` is a text file as GloVe, word2vec and fastText write them, or a model for `Checkpoint`. Its
     vectors are turned onto their principal axes, of which as many are kept as the table is wide.
     """
+    if Path(source).suffix.lower() in (".txt", ".vec") and not Path(source).exists():
+        raise ZooError(f"There is no file at {source}.")
     if Path(source).is_file():
         found = _from_file(Path(source), vocabulary)
     else:
         found = dict(zip(vocabulary.tokens, Checkpoint(source).rows_for(vocabulary.tokens), strict=True))
-    if len(found) < 2:
-        raise ZooError(f"{source} has vectors for {len(found)} of the corpus's words.")
+    if (distinct := len({vector.tobytes() for vector in found.values()})) < 2:
+        raise ZooError(f"{source} has distinct vectors for {distinct} of the corpus's words.")
     rows = np.stack(list(found.values()))
     left, sizes, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     kept, table = (left * sizes)[:, : start.shape[1]], start.copy()
@@ -33,19 +35,18 @@ def word_vectors(source: str, vocabulary: Vocabulary, start: np.ndarray) -> np.n
 
 
 def _from_file(path: Path, vocabulary: Vocabulary) -> dict[str, np.ndarray]:
-    """A word that the file lacks takes the vector of its lower case."""
-    wanted, found = {*vocabulary.tokens, *map(str.lower, vocabulary.tokens)}, {}
+    """A word that the file lacks takes the vector of its lower case. A header and phrases are skipped."""
+    wanted, found, width = {*vocabulary.tokens, *map(str.lower, vocabulary.tokens)}, {}, 0
     try:
-        with path.open(encoding="utf-8-sig") as lines:
-            for word, *numbers in (line.split() for line in lines if line.strip()):
-                if word in wanted and word not in found and len(numbers) > 1:  # word2vec's header has one
-                    found[word] = np.array(numbers, np.float32)
-        if found and not np.isfinite(np.stack(list(found.values()))).all():
+        with path.open("rb") as lines:  # as bytes, since word2vec may cut a word within a character
+            for first, *numbers in filter(None, map(bytes.split, lines)):
+                word, width = first.decode("utf-8-sig", "replace"), width or len(numbers) * (len(numbers) > 1)
+                if word in wanted and word not in found and 0 < len(numbers) <= width:
+                    found[word] = np.array(numbers, np.float32).reshape(width)
+        if not all(np.isfinite(vector).all() for vector in found.values()):
             raise ValueError("some are not finite")
     except ValueError as error:
-        raise ZooError(
-            f"{path} should hold a word and its numbers on each line, in UTF-8 ({error})."
-        ) from None
+        raise ZooError(f"{path} should hold a word and its numbers on each line ({error}).") from None
     names = {token: token if token in found else token.lower() for token in vocabulary.tokens}
     return {token: found[name] for token, name in names.items() if name in found}
 

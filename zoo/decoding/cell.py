@@ -101,9 +101,9 @@ class _Tempered(View):
 class StepCell(Writer, keras.layers.Layer):
     """A generator with its weights. Its constructor takes plain data, which is how it is stored.
 
-    Its `abilities` say whether it has a "likelihood", which may be only a "bound", and reads a "prompt";
-    which conditions it takes; and whether a source is a text to "rewrite", and to "transfer" to another
-    label, or a text with "blanks".
+    Its `abilities` say whether it has a "likelihood", which may be only a "bound", or leave out a rule by
+    which samples are "masked"; whether it reads a "prompt"; which conditions it takes; and whether a source
+    is a text to "rewrite", and to "transfer" to another label, or a text with "blanks".
     """
 
     kind: ClassVar[str]  # its registered name in stored models

@@ -24,7 +24,7 @@ class Corrector(DistilBERT):
         hidden = np.where(np.arange(len(ids)) == places[:, None], self.tokenizer.token_to_id("[MASK]"), ids)
         states = self.states(hidden)[np.arange(len(places)), places]
         states = self.norm("vocab_layer_norm", gelu(self.dense("vocab_transform", states)))
-        return states @ self.stored.embedding.T + self.weights["vocab_projector.bias"]
+        return states @ self.stored.embedding.T + self.stored.array("vocab_projector.bias")
 
     def mend(self, text: str, odds: float) -> str:
         pieces = self.tokenizer.encode(text)

@@ -21,7 +21,6 @@ class DistilBERT:
         self.stored = Checkpoint(name)
         import tokenizers
 
-        self.weights = self.stored.arrays
         self.tokenizer = self.stored.read(
             "vocab.txt", lambda path: tokenizers.BertWordPieceTokenizer(path, lowercase=True)
         )
@@ -34,11 +33,13 @@ class DistilBERT:
         )
 
     def dense(self, name: str, values: np.ndarray) -> np.ndarray:
-        return np.tensordot(values, self.weights[f"{name}.weight"].T, 1) + self.weights[f"{name}.bias"]
+        return np.tensordot(values, self.stored.array(f"{name}.weight").T, 1) + self.stored.array(
+            f"{name}.bias"
+        )
 
     def norm(self, name: str, values: np.ndarray) -> np.ndarray:
         standard = (values - values.mean(-1, keepdims=True)) / np.sqrt(values.var(-1, keepdims=True) + 1e-12)
-        return standard * self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"]
+        return standard * self.stored.array(f"{name}.weight") + self.stored.array(f"{name}.bias")
 
     def states(self, ids: np.ndarray) -> np.ndarray:
         """The last layer's, `[batch, time, width]`, for rows with no padding."""

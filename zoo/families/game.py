@@ -180,6 +180,18 @@ class Alternating(Game):
         return [Turn(self.generator_step, self.settings.generator_steps), critic]
 
 
+class Comparing(Game):
+    """Its critic only compares texts, so a `score` needs real ones: those that it saw last."""
+
+    def build_networks(self) -> None:
+        super().build_networks()
+        self.seen = self.state((self.settings.batch_size, self.shape.max_length), "int32")
+
+    def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
+        self.seen.assign(tf.gather(batch["ids"], tf.range(self.seen.shape[0]) % batch["ids"].shape[0]))
+        return super().discriminator_step(batch, role)
+
+
 class LearnedBaseline(Family):
     """It adds `value`, a linear layer with an optimizer of its own. It comes first among the bases."""
 

@@ -1,4 +1,4 @@
-"""Families with no critic to train: a language model descends an adversarial objective by itself."""
+"""Families with no discriminator of the usual kind: a language model, and at most a helper beside it."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -31,6 +31,10 @@ class SolitaryFamily(LanguageFamily):
     def generator_step(self, batch: Batch) -> Logs:
         raise NotImplementedError
 
+    def warm_up(self) -> list[Turn]:
+        """What a helper plays alone, `critic_pretraining` times, before the game."""
+        return []
+
     def game_turns(self) -> list[Turn]:
         return [Turn(self.generator_step)]
 
@@ -45,4 +49,6 @@ class SolitaryFamily(LanguageFamily):
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         game = Phase("adversarial", self.settings.iterations, self.game_turns(), adversarial=True)
-        return [*super().phases(epoch_steps), game]
+        turns = self.warm_up()
+        alone = [Phase("critic", self.settings.critic_pretraining, turns, watched=False)] if turns else []
+        return [*super().phases(epoch_steps), *alone, game]

@@ -1,12 +1,10 @@
 """ORGAN's objectives: functions from a text to a number from 0 to 1. Some are built in."""
 
 import functools
+import hashlib
 import itertools
 import numbers
-import pkgutil
-import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ import numpy as np
 from zoo.data import molecules
 from zoo.data.corpus import Corpus
 from zoo.errors import ZooError, unknown
+from zoo.importing import import_function
 from zoo.metrics.bleu import sentence_bleu
 from zoo.metrics.ngrams import index_ngrams, some
 
@@ -48,15 +47,7 @@ def find_reward(reward: Any) -> Callable[[str], float] | None:
     """The user's own function, if `reward` is or names one. Its module may be in the present folder."""
     if not isinstance(reward, str):
         return reward
-    if ":" not in reward:
-        return None
-    sys.path.insert(0, str(Path.cwd()))
-    try:
-        return pkgutil.resolve_name(reward.replace(".py:", ":"))
-    except Exception as error:  # importing runs the user's module
-        raise ZooError(f"Cannot load the reward {reward} ({type(error).__name__}: {error}).") from error
-    finally:
-        sys.path.remove(str(Path.cwd()))
+    return import_function(reward) if ":" in reward else None
 
 
 class Objective:
@@ -69,6 +60,10 @@ class Objective:
         if function is None and name not in NAMES:
             raise ZooError(f"{unknown('reward', name, NAMES)} Give your own as --reward MODULE:FUNCTION.")
         self.name, self.function, self.corpus = name, function or OBJECTIVES.get(name), corpus
+        if function is None and name in molecules.OBJECTIVES and corpus.tokenizer.separator:
+            raise ZooError(
+                f"The reward {name} is for molecules, which are not words. Use --tokenizer smiles."
+            )
         real = some(corpus.train.samples, _TRIED)
         poor = (
             np.random.default_rng(0)
@@ -76,7 +71,20 @@ class Objective:
             .tolist()
         )
         shortened = [tokens[: max(corpus.shape.min_length, at)] for at, tokens in enumerate(poor)]
-        self.of_texts(list(map(corpus.tokenizer.join, [*real, *shortened])))
+        self.tried = list(map(corpus.tokenizer.join, [*real, *shortened]))
+        self.values = self.of_texts(self.tried)
+
+    @property
+    def checksum(self) -> str:
+        """It tells apart two functions of one name: by their code, and by their values if those repeat."""
+        code = getattr(self.function, "__code__", None)
+        own = code and (
+            code.co_code,
+            code.co_names,
+            [x for x in code.co_consts if isinstance(x, str | int | float)],
+        )
+        repeats = np.array_equal(self.values, self.of_texts(self.tried))
+        return hashlib.sha256(repr([own, repeats and self.values.round(6).tolist()]).encode()).hexdigest()
 
     def of_ids(self, ids: np.ndarray) -> np.ndarray:
         return self.of_texts(list(map(self.corpus.tokenizer.join, self.corpus.vocabulary.decode(ids))))

@@ -97,6 +97,7 @@ def train(
         "data_checksum": data.checksum,
         "init_checksum": hashlib.sha256(find(init).read_bytes()).hexdigest() if init else None,
         "settings": dataclasses.asdict(model.settings),
+        **({"reward_checksum": model.judge.checksum} if find_reward(reward) else {}),
     }
     notes = {"data": data.name, "preset": preset, "device": describe_device()}
     folder = RunFolder(Path(out) if out else Path("runs", f"{family}-{Path(data.name).stem}-{preset}-{seed}"))
@@ -177,7 +178,8 @@ def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
             f"{model.generator.kind} {model.generator.config}. Match them with --preset and --set."
         )
     for name, weight in ours.items():
-        weight.assign(theirs[name])
+        if weight.trainable:  # the rest follows from this run's settings
+            weight.assign(theirs[name])
 
 
 def _structure(cell: Any) -> str:

@@ -74,11 +74,13 @@ def movement(
     noise = np.random.default_rng(0).random((count, header.noise_size), np.float32)
     free = np.full((count, header.shape.max_length), FREE, np.int32)
     old, new = (model.sampler.sample(noise, free, 1.0, 0, 1.0, **given) for model in (before, after))
-    log_ratios = (after.sampler.log_probs(new, **given) - before.sampler.log_probs(new, **given)).sum(axis=1)
-    moved = {
-        "kl_from_start": float(log_ratios.mean()),  # nats a sample
-        "kl_error": float(log_ratios.std() / len(new) ** 0.5),
-    }
+    moved = {}
+    if not {"bound", "masked"} & {*header.abilities}:  # or its likelihood is not that of its samples
+        ours, theirs = (model.sampler.log_probs(new, **given).sum(axis=1) for model in (after, before))
+        moved = {
+            "kl_from_start": float((ours - theirs).mean()),  # nats a sample
+            "kl_error": float((ours - theirs).std() / len(new) ** 0.5),
+        }
 
     def judged(ids: np.ndarray, first: int) -> Any:
         block = slice(first, first + _BLOCK)

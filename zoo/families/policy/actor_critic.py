@@ -9,8 +9,8 @@ networks are slow copies, and the slow actor draws the samples.
     L_G = -sum_t sum_a G(a | y_<t) Q(a; y_<t, Y) + a share of maximum likelihood
 
 On plain lines the task is the paper's spelling correction: the source is the line with some tokens replaced
-at random. Departure: the score is always 1 less the error rate by edit distance, where the paper has BLEU
-for translation.
+at random. Departures: the score is always 1 less the error rate by edit distance, where the paper has BLEU
+for translation, and the critic keeps its first learning rate once the actor joins in.
 """
 
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ from zoo.decoding.choice import pick
 from zoo.decoding.loop import sample
 from zoo.decoding.sampler import CellSampler
 from zoo.families.base import Roles
-from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.schedule import Batch, Logs, Turn
 from zoo.families.settings import (
     COMPACT_SMALL,
     SMOKE_LSTM,
@@ -44,12 +44,12 @@ from zoo.networks.layers import NEVER
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
-from zoo.ops.weights import blend_weights
+from zoo.ops.weights import blend_weights, copy_weights
 
 
 @dataclass(frozen=True, kw_only=True)
 class ActorCriticSettings(SolitarySettings):
-    """From the authors' code, apart from the lengths of the phases."""
+    """From the authors' code, apart from the lengths of the phases and the clip."""
 
     embedding: PositiveInt = 256
     hidden: PositiveInt = 256
@@ -71,6 +71,7 @@ COMPACT = COMPACT_SMALL | {
     "hidden": 64,
     "dropout": 0.0,
     "mle_epochs": 4,
+    "keep_best": False,  # validation gives a line as its own source, which is not the task
     "critic_rate": 3e-3,
     "critic_pretraining": 1000,
     "iterations": 500,
@@ -124,7 +125,7 @@ class ActorCritic(SolitaryFamily):
 
     def explore(self, batch: Batch, noise: Noise) -> tuple[Given, tf.Tensor, Given]:
         """The actor's conditions, the slow actor's answers, and the critic's conditions."""
-        blend_weights(self.generator, self.slow_actor, tf.cast(tf.equal(self.count("critic"), 0), tf.float32))
+        copy_weights(self.generator, self.slow_actor, when=tf.equal(self.count("critic"), 0))
         given = self.conditions(batch, noise)
         ids = sample(self.slow_actor.given(given), batch["ids"].shape[0], noise.fork("samples"))
         return given, ids, {"source": batch["ids"]}
@@ -188,10 +189,8 @@ class ActorCritic(SolitaryFamily):
         own = (self.critic.trainable_weights, self.adam(self.settings.critic_rate))
         return super().roles(epoch_steps) | {"critic": own}
 
-    def phases(self, epoch_steps: int) -> list[Phase]:
-        *pretraining, game = super().phases(epoch_steps)
-        alone = Phase("critic", self.settings.critic_pretraining, [Turn(self.critic_step)], watched=False)
-        return [*pretraining, alone, game]
+    def warm_up(self) -> list[Turn]:
+        return [Turn(self.critic_step)]
 
 
 _distances = compiled(prefix_distances)

@@ -32,7 +32,7 @@ from zoo.ops.sequences import live_mask
 
 @dataclass(frozen=True, kw_only=True)
 class BGANSettings(AlternatingSettings):
-    """From the authors' code for One Billion Word, apart from `iterations` and `baseline`."""
+    """From the authors' code for One Billion Word, apart from `iterations`, the clip and `baseline`."""
 
     latent: PositiveInt = 100
     hidden: PositiveInt = 256

@@ -4,10 +4,11 @@ The discriminator is a language model that learns to predict samples and to be s
 surprise is the reward, so what the generator repeats earns little, and new text earns more.
 
     r_t = -log D(y_t | y_<t)       S = mean_t r_t       L_D = S(sample) - S(real)
-    A_t = sum_(s>=t) gamma^(s-1) S r_s       L_G = PG(A), on samples and on real text in turn
+    A_t = sum_(s>=t) gamma^(s-1) S r_s       L_G = PG(A), on samples and on real text
 
 As in the released code, r_t is capped, and `real_weight` and `sample_weight` can turn down the two terms
-that have no bound. Departures: there is one decoder, of single sentences, and it is trained by Adam.
+that have no bound. Departures: there is one decoder, of single sentences, and it is trained by Adam. Samples
+and real text share one update, where the paper alternates, since clipping each would undo their weights.
 """
 
 import keras
@@ -16,7 +17,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from pydantic.dataclasses import dataclass
 
 from zoo.families.base import Roles
-from zoo.families.schedule import Batch, Logs, Phase, Turn
+from zoo.families.schedule import Batch, Logs, Turn
 from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, Weight
 from zoo.families.solitary import SolitaryFamily, SolitarySettings
 from zoo.families.updates import minimize
@@ -26,7 +27,7 @@ from zoo.losses.policy import (
     policy_gradient,
 )
 from zoo.networks.lstm import LSTMGenerator
-from zoo.ops.sequences import scored_mask
+from zoo.ops.sequences import live_mask, scored_mask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,25 +71,23 @@ class DPGAN(SolitaryFamily):
     settings: DPGANSettings
 
     def generator_step(self, batch: Batch) -> Logs:
-        ids = self.draw(batch["ids"].shape[0], self.learners["generator"].noise().fork("samples"))
-        return self.reinforce(ids, self.settings.sample_weight)
-
-    def interleaved_step(self, batch: Batch) -> Logs:
-        """The paper's teacher forcing. It shares the generator's optimizer, so the two weights compare."""
-        self.reinforce(batch["ids"], 1.0)
-        return {}
-
-    def reinforce(self, ids: tf.Tensor, weight: float) -> Logs:
-        learner, discount = self.learners["generator"], self.settings.discount
-        noise, (rewards, means) = learner.noise(), self.surprise(ids)
-        since_start = discount ** tf.range(ids.shape[1], dtype=tf.float32)
-        advantages = weight * means[:, None] * discounted_returns(since_start * rewards, 1.0)
+        learner, real = self.learners["generator"], batch["ids"]
+        noise = learner.noise()
+        fake = self.draw(real.shape[0], noise.fork("samples"))
+        of_real, of_fake = tf.split(self.advantages(tf.concat([real, fake], axis=0)), 2)
 
         def objective() -> tuple[tf.Tensor, Logs]:
-            loss = policy_gradient(self.generator.log_probs(ids, noise), advantages, scored_mask(ids))
+            forced = policy_gradient(self.generator.log_probs(real, noise), of_real, scored_mask(real))
+            free = policy_gradient(self.generator.log_probs(fake), of_fake, live_mask(fake))
+            loss = forced + self.settings.sample_weight * free
             return loss, {"generator_loss": loss}
 
         return minimize(objective, learner)
+
+    def advantages(self, ids: tf.Tensor) -> tf.Tensor:
+        rewards, means = self.surprise(ids)
+        since_start = self.settings.discount ** tf.range(ids.shape[1], dtype=tf.float32)
+        return means[:, None] * discounted_returns(since_start * rewards, 1.0)
 
     def discriminator_step(self, batch: Batch) -> Logs:
         learner, real = self.learners["discriminator"], batch["ids"]
@@ -122,10 +121,8 @@ class DPGAN(SolitaryFamily):
         own = (self.discriminator.trainable_weights, self.adam(self.settings.critic_rate))
         return super().roles(epoch_steps) | {"discriminator": own}
 
-    def game_turns(self) -> list[Turn]:
-        return [Turn(self.generator_step), Turn(self.interleaved_step), Turn(self.discriminator_step)]
+    def warm_up(self) -> list[Turn]:
+        return [Turn(self.discriminator_step)]
 
-    def phases(self, epoch_steps: int) -> list[Phase]:
-        *pretraining, game = super().phases(epoch_steps)
-        rounds, turns = self.settings.critic_pretraining, [Turn(self.discriminator_step)]
-        return [*pretraining, Phase("discriminator", rounds, turns, watched=False), game]
+    def game_turns(self) -> list[Turn]:
+        return [Turn(self.generator_step), Turn(self.discriminator_step)]

@@ -47,6 +47,7 @@ class GuidedGenerator(StepCell):
     """Its likelihood is that of the network, without the mask: held-out text holds unseen pairs."""
 
     kind = "guided"
+    abilities = StepCell.abilities | {"masked"}
 
     def __init__(
         self,

@@ -8,7 +8,8 @@ generator maximises R plus its own entropy, which keeps it varied.
     A_t = rollouts' mean of sum_(s>=t) r_s - x sum_(s>=t) log G_s       L_G = PG(A)
 
 Departures: r_t is a sigmoid less 1/2, since texts here end early and a reward above 0 would pay for
-length alone. The reward net is trained by Adam. The released code's PPO clip is left out, as in the paper.
+length alone. The reward net's head is as wide as its LSTM, and it is trained by Adam. The released code's
+PPO clip is left out, as in the paper.
 """
 
 import keras
@@ -37,7 +38,7 @@ from zoo.ops.sequences import live_mask
 
 @dataclass(frozen=True, kw_only=True)
 class IRLSettings(AdversarialSettings):
-    """From the authors' code for the oracle, apart from the reward net's schedule and `entropy`."""
+    """From the authors' code for the oracle, apart from the reward net's schedule, the clip and `entropy`."""
 
     batch_size: BatchSize = 256
     mle_epochs: NonNegativeInt = 50
@@ -58,7 +59,12 @@ class IRL(SeqGAN):
     family_name = "irl"
     defaults = IRLSettings()
     presets = presets_with(NO_CNN | {"batch_size": 64, "critic_epochs": 1, "entropy": 0.085}, NO_CNN)
-    unfit = {**SeqGAN.unfit, **ONE_CRITIC, **dict.fromkeys(NO_CNN, "it has no CNN")}
+    unfit = {
+        **SeqGAN.unfit,
+        **ONE_CRITIC,
+        **dict.fromkeys(NO_CNN, "it has no CNN"),
+        "negative_temperature": "its importance weights assume the generator's own samples",
+    }
     settings: IRLSettings
 
     def token_rewards(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:

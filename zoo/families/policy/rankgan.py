@@ -19,7 +19,7 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given
 from zoo.families.adversarial import AdversarialSettings, presets_with
-from zoo.families.game import ONE_CRITIC, accuracy
+from zoo.families.game import ONE_CRITIC, Comparing, accuracy
 from zoo.families.policy.seqgan import SeqGAN
 from zoo.families.schedule import Batch, Logs
 from zoo.networks.layers import unit
@@ -41,7 +41,7 @@ class RankGANSettings(AdversarialSettings):
 
 
 @keras.saving.register_keras_serializable("zoo")
-class RankGAN(SeqGAN):
+class RankGAN(Comparing, SeqGAN):
     family_name = "rankgan"
     defaults = RankGANSettings()
     presets = presets_with({"gamma": 4.0})
@@ -65,17 +65,8 @@ class RankGAN(SeqGAN):
         loss = tf.reduce_mean(low - high)
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(high - low, low - high)}
 
-    def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
-        self.seen.assign(tf.gather(batch["ids"], tf.range(self.seen.shape[0]) % batch["ids"].shape[0]))
-        return super().discriminator_step(batch, role)
-
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
-        """Among the real texts that the ranker saw last."""
         return self.ranker(tf.convert_to_tensor(self.seen))(ids)
-
-    def build_networks(self) -> None:
-        super().build_networks()
-        self.seen = self.state((self.settings.batch_size, self.shape.max_length), "int32")
 
 
 def halves(rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

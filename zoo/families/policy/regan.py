@@ -7,7 +7,8 @@ the variance with a control variate c, a smooth function of the Gumbel draw z th
 
 eta and the net learn to make the estimate small. Departures: each step has its own c, which reads only the
 tokens before it, since one c over the whole relaxed text is biased when hard tokens are fed back. So the net
-has two dense layers, on z and the discriminator's state, where the released code has a CNN.
+has two dense layers, on z and the discriminator's state, where the released code has a CNN. It shrinks the
+gradient of the logits, and not that of the weights.
 """
 
 from collections.abc import Callable
@@ -38,7 +39,7 @@ from zoo.ops.sequences import Nest, live_mask, scan
 
 @dataclass(frozen=True, kw_only=True)
 class ReGANSettings(AlternatingSettings, LanguageSettings):
-    """From the authors' code, apart from the lengths of the phases. That code keeps eta at 1."""
+    """From the authors' code, apart from the lengths of the phases and the clip. That code keeps eta at 1."""
 
     estimator: Literal["reinforce", "rebar", "relax"] = "relax"
     tau: PositiveFloat = 1.0

@@ -7,7 +7,7 @@ recent samples, which it can do long before it could pass for real:
     R(y) = w+ D_better(y, rival) + w- D_worse(y, rival)       L_G = SeqGAN's, on R
 
 w+ falls and w- grows more negative as the game goes on. Only the abstract was at hand, and the rest is
-as we recall the paper: see the docs.
+as we recall the paper. With under two epochs of pretraining there are no early samples, and no such pairs.
 """
 
 import dataclasses
@@ -18,8 +18,8 @@ from pydantic import NonNegativeFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given
-from zoo.families.adversarial import PRESETS, AdversarialSettings
-from zoo.families.game import ONE_CRITIC, accuracy
+from zoo.families.adversarial import AdversarialSettings, presets_with
+from zoo.families.game import ONE_CRITIC, Comparing, accuracy
 from zoo.families.policy.seqgan import SeqGAN
 from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import Share
@@ -73,10 +73,10 @@ _EARLY = 1024  # how many
 
 
 @keras.saving.register_keras_serializable("zoo")
-class SAL(SeqGAN):
+class SAL(Comparing, SeqGAN):
     family_name = "sal"
     defaults = SALSettings()
-    presets = PRESETS
+    presets = presets_with({}, {"mle_epochs": 2})
     unfit = {**SeqGAN.unfit, **ONE_CRITIC, "critic_l2": "its output layer compares pairs"}
     settings: SALSettings
 
@@ -122,10 +122,12 @@ class SAL(SeqGAN):
         return {}
 
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
-        """D_better, against the mean features of the early samples."""
-        rival = tf.reduce_mean(self.critic.features_of(self.early[:64]), axis=0, keepdims=True)
+        """The chance of being no worse than real text, whose features are averaged."""
+        rival = tf.reduce_mean(
+            self.critic.features_of(tf.convert_to_tensor(self.seen)), axis=0, keepdims=True
+        )
         logits = self.critic.compare(self.critic.features_of(ids), tf.tile(rival, [ids.shape[0], 1]))
-        return tf.nn.softmax(logits)[:, BETTER]
+        return 1 - tf.nn.softmax(logits)[:, WORSE]
 
     def build_critic(self) -> Critic:
         return Comparator(self.build_body(), self.settings.critic_dropout)
@@ -139,4 +141,4 @@ class SAL(SeqGAN):
     def phases(self, epoch_steps: int) -> list[Phase]:
         mle, *rest = super().phases(epoch_steps)
         early = Turn(self.early_step, every=max(1, round(self.settings.early_share * mle.rounds)))
-        return [dataclasses.replace(mle, turns=[*mle.turns, early]), *rest]
+        return [dataclasses.replace(mle, turns=[*mle.turns, *[early] * (early.every < mle.rounds)]), *rest]

@@ -8,7 +8,8 @@ by side. Real texts are replayed among the samples with a fixed reward, less and
     L_G = -min(rho A, clip(rho, 1 - eps, 1 + eps) A)
 
 Departures: both models read the corpus's own tokens, each starting from the mean embedding of its pieces,
-so that scores and exports are those of every other family. Rewards are standardised within each buffer.
+so that scores and exports are those of every other family. Texts have no prompt. Rewards are standardised
+within each buffer, and the optimizer is Adam, where the code has AdamW.
 """
 
 import math
@@ -71,7 +72,7 @@ class TextGAILSettings(TransformerSettings, AlternatingSettings):
     critic_pretraining: NonNegativeInt = 200
     generator_rate: PositiveFloat = 1e-5
     critic_rate: PositiveFloat = 1e-5
-    iterations: NonNegativeInt = 1000
+    iterations: NonNegativeInt = 1000  # buffers
 
     @pydantic.model_validator(mode="after")
     def _parts_are_equal(self) -> Self:
@@ -145,7 +146,7 @@ class TextGAIL(Primed, Alternating, LanguageFamily):
         steps = max(1, settings.iterations * settings.generator_steps * settings.updates)
         share = linear(self.count("generator"), settings.real_share, 0.0, steps)
         replayed = noise.fork("replay").uniform(rewards.shape) < share
-        advantages = tf.where(replayed, settings.real_reward, standardize(rewards, axis=0))
+        advantages = tf.where(replayed, settings.real_reward, standardize(rewards, 0, epsilon=1e-12))
         logs = {"reward": tf.reduce_mean(rewards), "replayed": tf.reduce_mean(tf.cast(replayed, tf.float32))}
         return tf.where(replayed[:, None], real, fake), advantages, logs
 

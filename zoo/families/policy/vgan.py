@@ -7,7 +7,8 @@ that token and all that follows. It is pretrained on its bound, and then plays S
     pretraining: sum_t -log G(y_t | h_(t-1), z_t) + KL(q(z | h_(t-1), y_t) || p),   z_t drawn from q
 
 Only the abstract was at hand, so this form (Chung et al. 2015) and all sizes are our guesses. A sample's
-rollouts and its gradient use the noise that it was drawn with.
+rollouts and its gradient use the noise that it was drawn with. The game leaves q as it was, which may loosen
+the bound.
 """
 
 from typing import Any, NamedTuple
