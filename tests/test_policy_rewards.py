@@ -82,11 +82,12 @@ def test_irl_follows_the_gradient_of_its_reward_plus_its_entropy(baseline):
     assert_near(update, gradient_of(objective, gan.generator.weights), 0.07)
 
 
-def test_irls_reward_weighs_samples_by_how_far_the_generator_falls_short_of_it():
-    gan, fake = tiny("irl"), tf.constant(random_ids(8, seed=1))
+@pytest.mark.parametrize("entropy", [1.0, 0.5])
+def test_irls_reward_weighs_samples_by_how_far_the_generator_falls_short_of_it(entropy):
+    gan, fake = tiny("irl", entropy=entropy), tf.constant(random_ids(8, seed=1))
     scramble(gan.critic)
     totals = gan.reward(fake).numpy()
-    weights = np.exp(totals - gan.generator.log_probs(fake).numpy().sum(axis=1))
+    weights = np.exp(totals / entropy - gan.generator.log_probs(fake).numpy().sum(axis=1))
     expected = np.average(totals, weights=weights) - np.mean(gan.reward(IDS))
     assert float(gan.verdict_loss(IDS, fake, Noise(0))[0]) == pytest.approx(expected, abs=1e-4)
     assert not gan.token_rewards(IDS).numpy()[~live_mask(IDS)].any()

@@ -39,6 +39,7 @@ def test_a_model_has_the_scores_on_its_card(name):
     [
         ("leakgan-coco", [0.78, 0.57, 0.38, 0.245], 0.62),
         ("seqgan-coco", [0.745, 0.498, 0.294, 0.180], 0.489),
+        ("rankgan-coco", [0.743, 0.467, 0.264, 0.156], 0.618),
         ("maligan-coco", [0.673, 0.432, 0.257, 0.159], 0.437),
         pytest.param(
             "relgan-coco",
@@ -70,6 +71,13 @@ def test_the_conditional_models_keep_their_promises():
     assert all("red umbrella" in text for text in held)
     assert min(len(set(filled)), len(set(held))) > 50  # two blanks leave fewer ways than a whole sentence
     assert card("csgan-sst")["scores"]["label_accuracy"] > 0.85
+
+
+def test_organs_molecules_beat_its_start_and_stay_valid_and_varied():
+    scores, before = card("organ-qm9")["scores"], card("organ-qm9")["before"]["scores"]
+    assert scores["objective"] > 1.1 * before["objective"]
+    assert scores["valid"] > before["valid"]
+    assert scores["unique"] > 0.9
 
 
 def test_the_baseline_lies_on_the_curve_of_a_tuned_lstm():

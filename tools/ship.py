@@ -13,6 +13,7 @@ from tables import markdown
 
 import zoo
 from zoo.files import write_json, write_text
+from zoo.metrics.objectives import Objective
 from zoo.metrics.trial import Reference, Trial
 from zoo.models.loading import MODEL_FILE
 from zoo.models.scoring import score_model
@@ -27,6 +28,9 @@ ROWS = {
     "copied": "Copied",
     "nll": "Held-out NLL",
     "label_accuracy": "Label accuracy",
+    "objective": "Objective",
+    "valid": "Valid",
+    "valid_distinct": "Valid and distinct",
     "filled": "Blanks given their word back",
 }
 CARD = """# {name}
@@ -70,14 +74,18 @@ def ship(run: RunFolder) -> Path:
         )
     folder = EXPORTED / f"{family}-{corpus.name}"
     zoo.load(run.model).save(folder / MODEL_FILE, int8=True)
-    stored = zoo.load(folder)
+    stored, trial = zoo.load(folder), Trial(Reference.of(corpus))
+    scores = score_model(stored, trial)
+    if "objective" in results["scores"]:
+        objective = Objective(settings["settings"]["reward"], None, corpus)
+        scores["objective"] = float(objective.of_texts(trial.texts).mean())
     card = {
         "name": folder.name,
         "command": "python recipes/{recipe}.py --preset {preset} --seed {seed}".format(**row),
         "terms": corpus.terms,
         **results,
         "scores_in_float32": results["scores"],
-        "scores": score_model(stored, Trial(Reference.of(corpus))),
+        "scores": scores,
         "samples": stored.generate(8, seed=0),
         "settings": settings["settings"],
         "versions": settings["versions"],
@@ -128,7 +136,7 @@ def table(card: dict[str, Any]) -> str:
     rows = [
         ["Temperature", *(f"{scores['protocol']['temperature']:.3f}" for scores in columns.values())],
         *(
-            [label, *(f"{scores[name]:.3f}" for scores in columns.values())]
+            [label, *(f"{scores[name]:.3f}" if name in scores else "" for scores in columns.values())]
             for name, label in ROWS.items()
             if name in card["scores"]
         ),

@@ -19,7 +19,7 @@ def signature(key: str) -> dict[str, int]:
 
 
 def pitches(tune: str) -> list[int]:
-    """Of a chord, the highest, and of tied notes, one. An accidental holds for its letter until a bar line."""
+    """Of a chord, the highest, and of tied notes, one. An accidental holds for its letter in its bar."""
     found: list[int] = []
     key: dict[str, int] = {}
     bar: dict[str, int] = {}

@@ -38,6 +38,14 @@ PAPERS = {
         Published("published MLE", "Yu et al. 2017", {"bleu_2": 0.667}),
         Published("published", "Yu et al. 2017", {"bleu_2": 0.739}),
     ],
+    "seqgan_obama_small": [
+        Published("published MLE, on paragraphs", "Yu et al. 2017", {"bleu_4": 0.416}),
+        Published("published, on paragraphs", "Yu et al. 2017", {"bleu_4": 0.427}),
+    ],
+    "seqgan_nottingham": [
+        Published("published MLE", "Yu et al. 2017", {"bleu_4": 0.921}),
+        Published("published", "Yu et al. 2017", {"bleu_4": 0.941}),
+    ],
     "leakgan_oracle": [Published("published", "Guo et al. 2018", {"oracle_nll": 7.038})],
     "relgan_oracle": [Published("published, on its own oracle", "Nie et al. 2019", {"oracle_nll": 6.680})],
     "relgan_coco": [Published("published", "de Rosa and Papa 2021", {"bleu_2": 0.849})],

@@ -20,7 +20,7 @@ from zoo.training.monitor import Monitor
 from zoo.training.moves import Move, moves, workload
 from zoo.training.steps import Steps
 
-CHECKPOINT_SECONDS = 30.0
+CHECKPOINT_SECONDS = 30.0  # and as many times that as the seconds that saving a large model takes
 _LOOKS = 10  # at the samples, in each phase; every round where the best weights are to be kept
 _REHEARSAL_SECONDS = 45.0  # samples of an untrained generator are too long to time, so wait a little
 _READ_SECONDS = 0.25  # reading logs makes the host wait for a GPU, so they are read in bulk
@@ -43,6 +43,7 @@ class Runner:
         self.unread: list[Logs] = []
         self.negatives: Batches | None = None
         self.began = self.read_at = self.saved_at = time.monotonic()
+        self.saving_took = 0.0
 
     def run(self) -> Progress:
         progress, schedule = self.progress, moves(self.steps.phases)
@@ -100,9 +101,8 @@ class Runner:
         if move.ends_round:
             self._end_round(move)
         self._charge(phase.name)
-        if (
-            move.ends_round and move.round == phase.rounds
-        ) or self.read_at - self.saved_at > CHECKPOINT_SECONDS:
+        due = self.read_at - self.saved_at > CHECKPOINT_SECONDS * max(1.0, self.saving_took)
+        if due or (move.ends_round and move.round == phase.rounds):
             self._checkpoint()
 
     def _charge(self, phase: str) -> None:
@@ -155,11 +155,12 @@ class Runner:
                 progress.best = snapshot(self.family)
 
     def _checkpoint(self) -> None:
-        now = snapshot(self.family, optimizers=True)
+        began, now = time.monotonic(), snapshot(self.family, optimizers=True)
         self._require_finite("a weight", now.values())
         self.progress.log_bytes = self.journal.size
         save_checkpoint(self.folder.checkpoint, now, self.progress)
         self.saved_at = time.monotonic()
+        self.saving_took = self.saved_at - began
 
     def _require_finite(self, what: str, values: Iterable[float | np.ndarray]) -> None:
         if not all(np.isfinite(value).all() for value in values):

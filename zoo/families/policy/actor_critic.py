@@ -29,12 +29,7 @@ from zoo.decoding.loop import sample
 from zoo.decoding.sampler import CellSampler
 from zoo.families.base import Roles
 from zoo.families.schedule import Batch, Logs, Turn
-from zoo.families.settings import (
-    COMPACT_SMALL,
-    SMOKE_LSTM,
-    BatchSize,
-    Share,
-)
+from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, BatchSize, Share
 from zoo.families.solitary import SolitaryFamily, SolitarySettings
 from zoo.families.updates import minimize
 from zoo.losses.edits import prefix_distances, shaped_rewards

@@ -21,9 +21,7 @@ from zoo.families.game import SMOKE_GAME, Alternating, AlternatingSettings
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import Share
 from zoo.families.updates import minimize
-from zoo.losses.policy import (
-    policy_gradient,
-)
+from zoo.losses.policy import policy_gradient
 from zoo.networks.critic import Body
 from zoo.networks.residual import ResidualBody, ResidualGenerator
 from zoo.ops.noise import Noise

@@ -22,10 +22,7 @@ from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, Weight
 from zoo.families.solitary import SolitaryFamily, SolitarySettings
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import sentence_means
-from zoo.losses.policy import (
-    discounted_returns,
-    policy_gradient,
-)
+from zoo.losses.policy import discounted_returns, policy_gradient
 from zoo.networks.lstm import LSTMGenerator
 from zoo.ops.sequences import live_mask, scored_mask
 

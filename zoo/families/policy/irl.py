@@ -4,8 +4,11 @@ A learned reward for each token takes the discriminator's place, with R(y) = sum
 maximum entropy: real text should be likely under exp(R), whose normaliser is estimated from samples. The
 generator maximises R plus its own entropy, which keeps it varied.
 
-    w = softmax over samples of R(y) - log G(y)       L_r = -mean R(real) + sum w R(sample)
+    w = softmax over samples of R(y) / x - log G(y)       L_r = -mean R(real) + sum w R(sample)
     A_t = rollouts' mean of sum_(s>=t) r_s - x sum_(s>=t) log G_s       L_G = PG(A)
+
+The paper's x is 1. The released code varies it in A alone. We divide R by it in w too, since the generator
+tends to exp(R / x); otherwise all the weight falls on the longest sample, and texts shrink.
 
 Departures: r_t is a sigmoid less 1/2, since texts here end early and a reward above 0 would pay for
 length alone. The reward net's head is as wide as its LSTM, and it is trained by Adam. The released code's
@@ -21,15 +24,8 @@ from zoo.families.adversarial import NO_CNN, AdversarialSettings, presets_with
 from zoo.families.game import ONE_CRITIC, accuracy
 from zoo.families.policy.seqgan import SeqGAN
 from zoo.families.schedule import Logs
-from zoo.families.settings import (
-    BatchSize,
-    Share,
-)
-from zoo.losses.policy import (
-    discounted_returns,
-    mean_of_others,
-    value_gains,
-)
+from zoo.families.settings import BatchSize, Share
+from zoo.losses.policy import discounted_returns, mean_of_others, value_gains
 from zoo.networks.critic import Body
 from zoo.networks.recurrent import PrefixBody
 from zoo.ops.noise import Noise
@@ -84,7 +80,8 @@ class IRL(SeqGAN):
     def verdict_loss(self, real: tf.Tensor, fake: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
         totals = tf.reduce_sum(self.token_rewards(tf.concat([real, fake], axis=0), noise), axis=1)
         of_real, of_fake = tf.split(totals, 2)
-        weights = tf.nn.softmax(of_fake - tf.reduce_sum(self.generator.log_probs(fake), axis=1))
+        log_probs = tf.reduce_sum(self.generator.log_probs(fake), axis=1)
+        weights = tf.nn.softmax(of_fake / max(self.settings.entropy, 1e-6) - log_probs)
         loss = tf.reduce_sum(tf.stop_gradient(weights) * of_fake) - tf.reduce_mean(of_real)
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(of_real - of_fake, of_fake - of_real)}
 

@@ -21,9 +21,7 @@ from zoo.decoding.cell import Given, StepCell
 from zoo.families.adversarial import AdversarialSettings, presets_with
 from zoo.families.policy.seqgan import SeqGAN
 from zoo.families.schedule import Batch
-from zoo.losses.policy import (
-    mean_of_others,
-)
+from zoo.losses.policy import mean_of_others
 from zoo.networks.layers import Dense, Words, affine
 from zoo.networks.lstm import Stacked
 from zoo.ops.noise import Noise

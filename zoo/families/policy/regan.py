@@ -23,12 +23,7 @@ from zoo.families.base import Roles
 from zoo.families.game import ONE_CRITIC, Alternating, AlternatingSettings
 from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch, Logs
-from zoo.families.settings import (
-    COMPACT_SMALL,
-    SMOKE_LSTM,
-    BatchSize,
-    LanguageSettings,
-)
+from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, BatchSize, LanguageSettings
 from zoo.families.updates import minimize
 from zoo.losses.estimators import controlled_gradient
 from zoo.networks.critic import Body

@@ -21,17 +21,11 @@ from zoo.decoding.cell import StepCell
 from zoo.families.base import Primed
 from zoo.families.game import SMOKE_GAME
 from zoo.families.schedule import Batch, Logs
-from zoo.families.settings import (
-    BatchSize,
-    Share,
-)
+from zoo.families.settings import BatchSize, Share
 from zoo.families.tokenwise import TokenGame, TokenSettings
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import masked_mean
-from zoo.losses.policy import (
-    discounted_returns,
-    policy_gradient,
-)
+from zoo.losses.policy import discounted_returns, policy_gradient
 from zoo.networks.critic import Body
 from zoo.networks.lstm import LSTMGenerator
 from zoo.networks.recurrent import PrefixBody

@@ -29,16 +29,10 @@ from zoo.families.base import Primed
 from zoo.families.game import ONE_CRITIC, SMOKE_GAME, Alternating, AlternatingSettings, accuracy
 from zoo.families.language import LanguageFamily, TransformerSettings
 from zoo.families.schedule import Batch, Logs
-from zoo.families.settings import (
-    BatchSize,
-    Share,
-    Weight,
-)
+from zoo.families.settings import BatchSize, Share, Weight
 from zoo.families.updates import minimize
 from zoo.losses.adversarial import relativistic
-from zoo.losses.policy import (
-    clipped_surrogate,
-)
+from zoo.losses.policy import clipped_surrogate
 from zoo.networks.critic import Body
 from zoo.networks.layers import standardize
 from zoo.networks.pretrained import load_gpt2, load_roberta
