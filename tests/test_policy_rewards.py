@@ -82,13 +82,20 @@ def test_irl_follows_the_gradient_of_its_reward_plus_its_entropy(baseline):
     assert_near(update, gradient_of(objective, gan.generator.weights), 0.07)
 
 
-@pytest.mark.parametrize("entropy", [1.0, 0.5])
-def test_irls_reward_weighs_samples_by_how_far_the_generator_falls_short_of_it(entropy):
-    gan, fake = tiny("irl", entropy=entropy), tf.constant(random_ids(8, seed=1))
+@pytest.mark.parametrize("one_length", [True, False])
+def test_irls_reward_weighs_samples_by_how_far_the_generator_falls_short_of_it(one_length):
+    gan, fake = (
+        tiny("irl"),
+        tf.constant(random_ids(56, seed=1)[3::7] if one_length else random_ids(8, seed=1)),
+    )
     scramble(gan.critic)
     totals = gan.reward(fake).numpy()
-    weights = np.exp(totals / entropy - gan.generator.log_probs(fake).numpy().sum(axis=1))
-    expected = np.average(totals, weights=weights) - np.mean(gan.reward(IDS))
+    shortfall, lengths = (
+        totals - gan.generator.log_probs(fake).numpy().sum(axis=1),
+        np.sum(live_mask(fake), 1),
+    )
+    slope = 0 if one_length else np.polyfit(lengths, shortfall, 1)[0]
+    expected = np.average(totals, weights=np.exp(shortfall - slope * lengths)) - np.mean(gan.reward(IDS))
     assert float(gan.verdict_loss(IDS, fake, Noise(0))[0]) == pytest.approx(expected, abs=1e-4)
     assert not gan.token_rewards(IDS).numpy()[~live_mask(IDS)].any()
 

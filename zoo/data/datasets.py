@@ -43,7 +43,8 @@ def load_corpus(
             )
         if not keep_unlabelled:
             parts["data"] = with_labels(parts["data"], data)
-        return Corpus.of(data, terms=DATASETS[data], **{"judge": _judge_of(parts["tokenizer"])} | parts)
+        parts.setdefault("judge", _judge_of(parts["tokenizer"]))
+        return Corpus.of(data, terms=DATASETS[data], **parts)
     chosen, split = read_own(data, columns, tokenizer or "word", encoding, max_length)
     kept = split if keep_unlabelled else with_labels(split, name_of(data))
     return Corpus.of(name_of(data), chosen, kept, judge=_judge_of(chosen))

@@ -41,9 +41,7 @@ def _objective(measure: Callable[[Any], float]) -> Callable[[str], float]:
         try:
             with rdBase.BlockLogs():
                 return float(np.clip(measure(molecule), 0, 1))
-        except (
-            Chem.MolSanitizeException
-        ):  # a few strings parse, and fail when their rings are worked out again
+        except Chem.MolSanitizeException:  # a few parse, and fail when their rings are worked out again
             return 0.0
 
     return objective
@@ -58,9 +56,9 @@ def _druglikeness(molecule: Any) -> float:
 
 def _solubility(molecule: Any) -> float:
     """ORGAN's name for log P (Wildman and Crippen 1999), from -2 to 6. More is *less* soluble in water."""
-    from rdkit.Chem import Crippen
+    from rdkit.Chem import rdMolDescriptors
 
-    return (Crippen.MolLogP(molecule) + 2) / 8
+    return (rdMolDescriptors.CalcCrippenDescriptors(molecule)[0] + 2) / 8
 
 
 def _synthesizability(molecule: Any) -> float:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from zoo.data.labelled import SENTIMENTS
 from zoo.evaluation.distilbert import DistilBERT
 from zoo.evaluation.encoder import PRETRAINED, TEXTS, equal_lengths
 from zoo.metrics.ngrams import some
 from zoo.metrics.trial import Metric, Need, Trial
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"  # Sanh et al. 2019; Apache-2.0
-SENTIMENTS = ("negative", "positive")
 
 
 class Sentiment(DistilBERT):

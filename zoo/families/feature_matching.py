@@ -14,8 +14,8 @@ from pydantic.dataclasses import dataclass
 from zoo.decoding.loop import relax
 from zoo.decoding.relaxation import soft_argmax
 from zoo.families.base import Roles
-from zoo.families.differentiable import SMOKE_GAME, DifferentiableGame, DifferentiableSettings
-from zoo.families.game import COMPACT_CNN, SMOKE_CNN, CNNSettings
+from zoo.families.differentiable import DifferentiableGame, DifferentiableSettings
+from zoo.families.game import COMPACT_CNN, SMOKE_CNN, SMOKE_GAME, CNNSettings
 from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import SMOKE_LSTM, LanguageSettings, Share, Temperature

@@ -1,5 +1,8 @@
 """Games whose critic judges every token as it comes, so that rewards need no rollouts."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import tensorflow as tf
 from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
@@ -62,7 +65,7 @@ class ValuedTokenGame(LearnedBaseline, TokenGame):
     """
 
     value_reads = "critic_hidden"
-    logged = ("generator_loss", "value_loss", "reward", "critic_loss", "critic_accuracy")
+    logged: ClassVar[Sequence[str]] = (*Alternating.logged, "value_loss", "reward")
 
     def improve(self, text: Text, given: Given) -> Logs:
         """One update of the generator and of V, on samples."""

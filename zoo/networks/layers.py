@@ -144,7 +144,9 @@ class Words(keras.layers.Layer):
     def __init__(self, shape: TextShape, embedding: int, outputs: int, tied: bool) -> None:
         super().__init__(name="words")
         self.shape = shape
-        self.embedding = self.add_weight((shape.vocabulary_size, embedding), normal()) if embedding else None
+        self.embedding: Any = (
+            self.add_weight((shape.vocabulary_size, embedding), normal()) if embedding else None
+        )
         self.kernel = None if tied else self.add_weight((shape.vocabulary_size, outputs), normal())
         self.bias = self.add_weight((shape.vocabulary_size,), "zeros")
         self.built = True

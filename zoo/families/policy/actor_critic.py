@@ -14,7 +14,7 @@ for translation, and the critic keeps its first learning rate once the actor joi
 """
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import keras
 import numpy as np
@@ -96,6 +96,7 @@ class ActorCritic(SolitaryFamily):
     presets = {"paper": {}, "compact": COMPACT, "smoke": SMOKE}
     logged = ("generator_loss", "value_loss", "reward")
     settings: ActorCriticSettings
+    slow_actor: Any
 
     def generator_step(self, batch: Batch) -> Logs:
         learner = self.learners["generator"]

@@ -4,15 +4,15 @@ A learned reward for each token takes the discriminator's place, with R(y) = sum
 maximum entropy: real text should be likely under exp(R), whose normaliser is estimated from samples. The
 generator maximises R plus its own entropy, which keeps it varied.
 
-    w = softmax over samples of R(y) / x - log G(y)       L_r = -mean R(real) + sum w R(sample)
+    w = softmax over samples of R(y) - log G(y)       L_r = -mean R(real) + sum w R(sample)
     A_t = rollouts' mean of sum_(s>=t) r_s - x sum_(s>=t) log G_s       L_G = PG(A)
 
-The paper's x is 1. The released code varies it in A alone. We divide R by it in w too, since the generator
-tends to exp(R / x); otherwise all the weight falls on the longest sample, and texts shrink.
+Two departures are because texts here end early. r_t is a sigmoid less 1/2, since a reward above 0 would pay
+for length alone. And the trend with length is taken out of log w, or all the weight would fall on the longest
+sample, and texts would shrink. At one length, w is the paper's.
 
-Departures: r_t is a sigmoid less 1/2, since texts here end early and a reward above 0 would pay for
-length alone. The reward net's head is as wide as its LSTM, and it is trained by Adam. The released code's
-PPO clip is left out, as in the paper.
+The reward net's head is as wide as its LSTM, and it is trained by Adam. The released code's PPO clip is
+left out, as in the paper.
 """
 
 import keras
@@ -30,6 +30,15 @@ from zoo.networks.critic import Body
 from zoo.networks.recurrent import PrefixBody
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
+
+
+def without_trend(values: tf.Tensor, ids: tf.Tensor) -> tf.Tensor:
+    """`values` `[batch]`, less their least-squares slope on the rows' lengths."""
+    lengths = tf.reduce_sum(tf.cast(live_mask(ids), tf.float32), axis=1)
+    lengths -= tf.reduce_mean(lengths)
+    return values - lengths * tf.math.divide_no_nan(
+        tf.reduce_sum(lengths * values), tf.reduce_sum(lengths**2)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +90,7 @@ class IRL(SeqGAN):
         totals = tf.reduce_sum(self.token_rewards(tf.concat([real, fake], axis=0), noise), axis=1)
         of_real, of_fake = tf.split(totals, 2)
         log_probs = tf.reduce_sum(self.generator.log_probs(fake), axis=1)
-        weights = tf.nn.softmax(of_fake / max(self.settings.entropy, 1e-6) - log_probs)
+        weights = tf.nn.softmax(without_trend(of_fake - log_probs, fake))
         loss = tf.reduce_sum(tf.stop_gradient(weights) * of_fake) - tf.reduce_mean(of_real)
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(of_real - of_fake, of_fake - of_real)}
 

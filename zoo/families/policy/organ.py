@@ -75,7 +75,7 @@ class ORGAN(SeqGAN):
         """A completion of each prefix, `[batch, time, time]`, and the discriminator's verdict on it."""
 
         def with_verdict(done: tf.Tensor) -> tf.Tensor:
-            verdicts = self.score(done) if self.settings.critic_share else tf.zeros(done.shape[:1])
+            verdicts = self.reward(done) if self.settings.critic_share else tf.zeros(done.shape[:1])
             return tf.concat([tf.cast(done, tf.float32), verdicts[:, None]], axis=1)
 
         noise = self.learners["generator"].noise().fork("rollouts").part(rollout, self.settings.rollouts)
@@ -107,7 +107,8 @@ class ORGAN(SeqGAN):
         return super().score(ids) if self.settings.critic_share else None
 
     def compile(self, *arguments: Any, **options: Any) -> None:
-        super().compile(*arguments, **options | {"jit_compile": False, "run_eagerly": True})
+        options.update(jit_compile=False, run_eagerly=True)
+        super().compile(*arguments, **options)
         learner = self.learners["generator"]
         self._draw = compiled(lambda batch: self.draw(batch["ids"].shape[0], learner.noise().fork("samples")))
         self._complete, self._reinforce = compiled(self.complete), compiled(self.reinforce)

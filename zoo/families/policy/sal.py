@@ -108,8 +108,11 @@ class SAL(Comparing, SeqGAN):
         count, few = real.shape[0], -(-real.shape[0] // 4)
         early = tf.gather(self.early, tf.cast(noise.fork("early").uniform([few]) * _EARLY, tf.int32))
         features = self.critic.features_of(tf.concat([real, fake, early], axis=0), noise, self.blur())
-        sides = tf.split(dropout(features, self.critic.dropout, noise, "features"), [count, count, few])
-        first, second, labels = labelled_pairs(*sides, has_early=tf.cast(self.has_early, tf.float32))
+        features = dropout(features, self.critic.dropout, noise, "features")
+        of_real, of_fake, of_early = tf.split(features, [count, count, few])
+        first, second, labels = labelled_pairs(
+            of_real, of_fake, of_early, tf.cast(self.has_early, tf.float32)
+        )
         logits = self.critic.compare(first, second)
         loss, lead = cross_entropy(logits, labels), logits[:, BETTER] - logits[:, WORSE]
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(lead[:count], lead[count : 2 * count])}
