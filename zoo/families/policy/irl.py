@@ -59,11 +59,14 @@ class IRLSettings(AdversarialSettings):
     entropy: NonNegativeFloat = 1.0  # x, as in the paper; the code's best figures are at 0.085 and 0.65
 
 
+COMPACT = {"batch_size": 64, "critic_epochs": 1, "entropy": 0.085, "generator_rate": 3e-5}
+
+
 @keras.saving.register_keras_serializable("zoo")
 class IRL(SeqGAN):
     family_name = "irl"
     defaults = IRLSettings()
-    presets = presets_with(NO_CNN | {"batch_size": 64, "critic_epochs": 1, "entropy": 0.085}, NO_CNN)
+    presets = presets_with(NO_CNN | COMPACT, NO_CNN)
     unfit = {
         **SeqGAN.unfit,
         **ONE_CRITIC,

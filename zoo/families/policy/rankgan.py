@@ -44,7 +44,7 @@ class RankGANSettings(AdversarialSettings):
 class RankGAN(Comparing, SeqGAN):
     family_name = "rankgan"
     defaults = RankGANSettings()
-    presets = presets_with({"gamma": 4.0})
+    presets = presets_with({"gamma": 4.0, "critic_dropout": 0.0})  # its noise drowns the cosines
     unfit = {**SeqGAN.unfit, **ONE_CRITIC, "critic_l2": "its ranker has no output layer"}
     settings: RankGANSettings
 
