@@ -8,13 +8,13 @@ RECIPE = Recipe(
     data="nottingham",
     seed=0,
     paper={"reward": "steps"},
-    compact={
+    compact={  # ours
         "reward": "steps",
         "hidden": 64,
         "mle_epochs": 20,
         "critic_pretraining": 100,
         "iterations": 60,
-    },  # ours
+    },
     smoke={"reward": "steps"},
 )
 

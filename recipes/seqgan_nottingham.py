@@ -8,14 +8,14 @@ RECIPE = Recipe(
     data="nottingham",
     seed=0,
     paper={},  # only the oracle experiment was released, so its settings stand in
-    compact={
+    compact={  # ours
         "hidden": 64,
         "dropout": 0.3,
         "mle_rate": 0.012,
         "critic_pretraining": 100,
         "iterations": 40,
         "rollouts": 2,
-    },  # ours
+    },
 )
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ RECIPE = Recipe(
     data="obama-small",
     seed=0,
     paper={},  # only the oracle experiment was released, so its settings stand in
-    compact={
+    compact={  # ours
         "hidden": 128,
         "dropout": 0.3,
         "mle_rate": 0.012,
@@ -16,7 +16,7 @@ RECIPE = Recipe(
         "critic_pretraining": 100,
         "iterations": 30,
         "rollouts": 2,
-    },  # ours
+    },
 )
 
 if __name__ == "__main__":

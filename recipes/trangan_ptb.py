@@ -8,12 +8,12 @@ RECIPE = Recipe(
     data="ptb",
     seed=0,
     paper={},  # the family's defaults
-    compact={
+    compact={  # ours: it has eight times the tokens of COCO
         "mle_epochs": 1,
         "batch_size": 32,
         "iterations": 100,
         "samples": 3000,
-    },  # ours: it has eight times the tokens of COCO
+    },
 )
 
 if __name__ == "__main__":

@@ -12,9 +12,14 @@ from zoo.ops.noise import Noise
 
 LIKED = 4
 SHAPE = TextShape(vocabulary_size=9, max_length=5)
-TESTED_WITH_THEIR_PAPERS = {"seqgan", "leakgan", "maskgan", "bfgan", "sentigan", "catgan", "fagan"}
+LEFT_OUT = {
+    "seqgan",
+    "leakgan",
+    "catgan",
+    "fagan",
+}  # two have this test in their own files; two get no reward
 NAMES = [name for name, entry in FAMILIES.items() if entry.group in ("policy", "conditional")]
-NAMES = ["maligan", *(name for name in NAMES if name not in TESTED_WITH_THEIR_PAPERS)]
+NAMES = ["maligan", *(name for name in NAMES if name not in LEFT_OUT)]
 
 
 def rig(gan):
@@ -36,7 +41,8 @@ def rig(gan):
         critic.pairs.kernel.assign(np.outer([*first, *-first], [4, -4, 0]))
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.full) for name in NAMES])
+@pytest.mark.full
+@pytest.mark.parametrize("name", NAMES)
 def test_the_family_writes_more_of_that_token(name):
     settings = {"generator_rate": 0.01} | {
         "organ": {"penalise_copies": False, "critic_share": 0.0, "baseline": True},
@@ -44,11 +50,9 @@ def test_the_family_writes_more_of_that_token(name):
         "actor-critic": {"tracking": 0.5, "critic_rate": 0.01},
         "textgail": {"real_share": 0.0},
         "fggan": {"mask": False, "baseline": True},
-        "cdgan": {"baseline": True},
-        **{
-            name: {"baseline": True}
-            for name in ("rankgan", "vgan", "c-seqgan", "tg-seqgan", "csgan", "ctgan")
-        },
+        "cdgan": {"baseline": True, "reconstruction_weight": 0.0},
+        **{name: {"baseline": True} for name in ("rankgan", "vgan", "c-seqgan", "tg-seqgan")},
+        **{name: {"baseline": True} for name in ("csgan", "ctgan", "sentigan", "c-sentigan", "bfgan")},
     }.get(name, {})
     gan = tiny(name, None if needs_table(name) else SHAPE, **settings)
     batch = batch_for(gan.shape, 64)

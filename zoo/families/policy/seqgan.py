@@ -26,9 +26,7 @@ from zoo.ops.sequences import live_mask
 
 @dataclass(frozen=True, kw_only=True)
 class SeqGANSettings(AdversarialSettings):
-    constant_reward: bool = (
-        False  # ours, as a control: every token earns 1/2, whatever the discriminator says
-    )
+    constant_reward: bool = False  # ours, a control: every token earns 1/2, whatever the discriminator says
 
 
 COMPACT = {
