@@ -56,9 +56,7 @@ class IRLSettings(AdversarialSettings):
     iterations: NonNegativeInt = 100
     generator_rate: PositiveFloat = 0.005
     rollouts: PositiveInt = 8
-    entropy: NonNegativeFloat = (
-        1.0  # x, as we recall the paper; the code's best figures are at 0.085 and 0.65
-    )
+    entropy: NonNegativeFloat = 1.0  # x, as we recall the paper; the code does best at 0.085 and 0.65
 
 
 COMPACT = {"batch_size": 64, "critic_epochs": 1, "entropy": 0.085, "generator_rate": 3e-5}

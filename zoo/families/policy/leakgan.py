@@ -175,12 +175,8 @@ class LeakGANSettings(LeakingSettings):
     goal_size: PositiveInt = 16
     horizon: PositiveInt = 4
     rank_slope: PositiveFloat = 12.0  # the paper
-    worker_reward: Literal["token", "batch"] = (
-        "token"  # the paper; the code gives every token the batch's mean
-    )
-    cooled_tokens: NonNegativeInt = (
-        0  # the paper; the code draws 2 of each training sample at temperature 2/3
-    )
+    worker_reward: Literal["token", "batch"] = "token"  # the paper; the code gives all the batch's mean
+    cooled_tokens: NonNegativeInt = 0  # the paper; the code draws 2 of each sample at temperature 2/3
     mle_epochs: NonNegativeInt = 80
     mle_rate: PositiveFloat = 0.0015
     critic_dropout: Share = 0.0
