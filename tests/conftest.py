@@ -15,6 +15,7 @@ import pytest
 from helpers import counting_lines, counting_table, needs_table
 
 import zoo
+from zoo.families.registry import FAMILIES
 
 
 def pytest_addoption(parser):
@@ -55,8 +56,10 @@ def labelled():
 
 
 @pytest.fixture
-def corpus(name, counting, labelled):
-    """The counting corpus, with labels and sources if the family called `name` needs them."""
+def corpus(name, counting, counting_file, labelled):
+    """The counting corpus, with whatever more the family called `name` needs."""
+    if FAMILIES[name].ordered:
+        return zoo.load_corpus(counting_file, ordered=True)
     return labelled if needs_table(name) else counting
 
 

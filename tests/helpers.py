@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from zoo.data.corpus import Corpus, Split
+from zoo.data.corpus import NEIGHBOURS, Corpus, Split
 from zoo.data.tokenizers import WORD
 from zoo.data.vocabulary import END, RESERVED, TextShape, Vocabulary
 from zoo.families.registry import FAMILIES, get_family
@@ -57,7 +57,8 @@ def needs_table(name):
 def batch_for(shape, rows=8):
     sources = random_ids(rows, TextShape(shape.vocabulary_size, shape.source_length or 1), seed=1)
     batch = {"ids": random_ids(rows, shape), "label": np.arange(rows, dtype=np.int32) % (shape.classes or 1)}
-    return batch | {"source": sources}
+    neighbours = {name: random_ids(rows, shape, seed) for seed, name in enumerate(NEIGHBOURS, 2)}
+    return batch | {"source": sources} | neighbours
 
 
 def tiny(name, shape=None, corpus=None, **changes):
@@ -71,7 +72,8 @@ def tiny(name, shape=None, corpus=None, **changes):
 def corpus_of(shape):
     """Random text, in which the token with id i is "wi"."""
     vocabulary = Vocabulary(f"w{id_}" for id_ in range(RESERVED, shape.vocabulary_size))
-    return Corpus.of("random", WORD, Split(vocabulary.decode(random_ids(200, shape))), vocabulary, shape)
+    lines = Split(vocabulary.decode(random_ids(200, shape)), places=range(200))
+    return Corpus.of("random", WORD, lines, vocabulary, shape)
 
 
 def runnable(turn):

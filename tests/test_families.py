@@ -22,6 +22,7 @@ ROLES_OF = {
     "generator_step": ["generator", "worker", "manager", "value", "control", "critic"],
     "critic_step": ["critic"],
     "early_step": [],
+    **{f"{role}_step": [role] for role in ("encoder", "decoder", "text_critic", "scorer")},
 }
 every_family = pytest.mark.parametrize("name", FAMILIES)
 

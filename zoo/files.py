@@ -23,10 +23,14 @@ def atomic(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as folder:
         draft = Path(folder, path.name)
         yield draft
-        if draft.is_file():
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-        draft.replace(path)
+        settle(draft, path)
+
+
+def settle(draft: Path, path: Path) -> None:
+    if draft.is_file():
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+    draft.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -23,7 +23,14 @@ def zoo() -> None:
     """Train, sample, score and export adversarial text generators."""
 
 
-for command in (listing.list_, training.train, training.recipe, using.generate, using.export):
+for command in (
+    listing.list_,
+    training.train,
+    training.recipe,
+    using.generate,
+    using.interpolate,
+    using.export,
+):
     zoo.add_command(command)
 for command in (judging.evaluate, judging.compare, judging.ratings, augmenting.augment):
     zoo.add_command(command)

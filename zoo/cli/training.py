@@ -26,13 +26,16 @@ _OPTIONS = [
     click.option(
         "--reward",
         metavar="NAME|MODULE:FUNCTION",
-        help="organ's objective: from a text to a number from 0 to 1.",
+        help="organ's objective, or fcgan's feedback: from a text to a number from 0 to 1.",
     ),
     shared.settings,
     shared.tokenizer,
     shared.text_column,
     shared.label_column,
     shared.source_column,
+    click.option(
+        "--score-column", metavar="C", help="fcgan's feedback: a column of numbers, such as ratings."
+    ),
     shared.encoding,
     shared.max_length,
 ]

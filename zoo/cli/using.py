@@ -1,7 +1,8 @@
-"""`zoo generate` and `zoo export`."""
+"""`zoo generate`, `zoo interpolate` and `zoo export`."""
 
 import json
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -21,6 +22,9 @@ from zoo.models.loading import load
 @click.option("--label", help="For a model that takes one.  [default: each sample draws its own]")
 @click.option("--source", help="The text to answer or rewrite, or to fill in where it has ___.")
 @click.option("--keywords", help="Words for the samples to hold.")
+@click.option(
+    "--score", type=float, help="The feedback to aim for, from 0 to 1.  [default: each draws its own]"
+)
 @click.option("--repair", is_flag=True, help="Let DistilBERT replace the least likely word of each sample.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
 def generate(model: str, n: int, repair: bool, as_json: bool, **options: Any) -> None:
@@ -34,6 +38,25 @@ def generate(model: str, n: int, repair: bool, as_json: bool, **options: Any) ->
         from zoo.evaluation.correction import mended
 
         texts = mended(texts)
+    _print(texts, as_json)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("first")
+@click.argument("second")
+@click.option(
+    "-n", "--steps", type=int, default=8, show_default=True, help="How many lines, both ends included."
+)
+@click.option("--temperature", type=float, default=0.0, help="Of the decoder.  [default: 0, greedy]")
+@click.option("--seed", type=int, help="For a temperature above 0.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
+def interpolate(model: str, first: str, second: str, as_json: bool, **options: Any) -> None:
+    """Print the texts that lie between FIRST and SECOND in a MODEL's latent space."""
+    _print(load(model).interpolate(first, second, **options), as_json)
+
+
+def _print(texts: Iterable[str], as_json: bool) -> None:
     if as_json:
         items = (
             f"{',' * (at > 0)}\n  {json.dumps(text, ensure_ascii=False)}" for at, text in enumerate(texts)

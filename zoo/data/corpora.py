@@ -21,6 +21,7 @@ _TEXYGEN = f"{GITHUB}/geek-ai/Texygen/3104e22ac75f3cc2070da2bf5e2da6d2bef149ad/d
 _CACCIA = f"{GITHUB}/pclucas14/GansFallingShort/e6be915b1aed7843d83f7d543bfb8de9f3d3461f"
 _CMU = f"{GITHUB}/clab/sp2016.11-731/985cc65b59b53726f40e5e4e12ba0a34efa71646/hw4/data"
 _ORGAN = f"{GITHUB}/gablg1/ORGAN/1e4494127f90ff2cb07842619a7c4559bc8899e9/data"
+_SNLI = f"{GITHUB}/OanaMariaCamburu/e-SNLI/7b585a3f077fdea899780eb0473940522ae44a2e/dataset/eSNLI"
 _BILLION = "1-billion-word-language-modeling-benchmark-r13output.tar.gz"
 REMOTES = {
     remote.path: remote
@@ -106,6 +107,22 @@ REMOTES = {
             f"{_ORGAN}/music_large.txt",
             "64a9e17572f92586aae92360b7ee63a046a5393669ce7a5d62347950803c4bd4",
         ),
+        *(
+            Remote(f"snli/{name}", f"{_SNLI}/{name}", checksum)
+            for name, checksum in {
+                "s1.train": "a21ff3f60f7b93cc766f03387dd8803f9ce6ba1a",
+                "s2.train": "9f5cbb60f97a190ffb2d5f324030b94bd35064d1",
+                "s1.dev": "28a398b5478b10b4b851d4bb5b2e5767171519add6586015ed50b9436df11d00",
+                "s2.dev": "a8c59709630b64ba103f7784c0cb7104a6baf23234562487264d9634714f5d2b",
+                "s1.test": "62cb8107dc3c56a4376e5e521842be24e0d61c92c346b94917da2bbf2a47d8be",
+                "s2.test": "1174f3ad30a3c30fc0f9eeffc1b3b6a79e0514026c5a658968a8e2a324b311a1",
+            }.items()
+        ),
+        Remote(
+            "book/1342-0.txt",
+            f"{GITHUB}/GITenberg/Pride-and-Prejudice_1342/81db45c9c48c592f0b77f01fc59e677ad0a5634e/1342-0.txt",
+            "48e0522844402a86a3ea98f0947ba85ea54838db3c59022299298ed968a5a163",
+        ),
     ]
 }
 
@@ -114,6 +131,8 @@ BILLION_LINES, BILLION_TEST_LINES = 1_000_000, 10_000
 _SENTENCE_END = regex.compile(r"""(?<=[.!?]["”]?)(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St)\.)\s+(?=["“]?\p{Lu})""")
 _NOTES = 32  # as in SeqGAN
 _SPEECH_TOKENS = 50  # longer sentences are left out
+_SNLI_TOKENS = 15  # as in ARAE
+_BOOK_TOKENS, _TEST_CHAPTERS = 30, 6
 
 
 def _lines(path: str) -> list[str]:
@@ -182,6 +201,38 @@ def _shakespeare() -> Parts:
     return _our_split(_split(line for above, line in pairs if above))
 
 
+def _snli(part: str) -> Parts:
+    """Premises and hypotheses in lower case, each once. No test line is also a training line."""
+
+    def distinct(name: str) -> dict[tuple[str, ...], None]:
+        lines = _split(line.lower() for side in "12" for line in _lines(f"snli/s{side}.{name}")).samples
+        return dict.fromkeys(tuple(tokens) for tokens in lines if len(tokens) <= _SNLI_TOKENS)
+
+    data = distinct(part)
+    test = [tokens for tokens in distinct("test") if tokens not in data]
+    return {"tokenizer": WORD, "data": Split(list(data)), "test": Split(test)}
+
+
+def _book() -> Parts:
+    """Sentences in lower case, cut at semicolons too. A chapter is a document; the last are the test."""
+    story = "\n".join(_lines("book/1342-0.txt")).partition("End of the Project Gutenberg")[0]
+    chapters = regex.split(r"\nChapter \d+\n", regex.sub(r"[_“”]", "", story))[1:]
+
+    def read(part: list[str]) -> Split:
+        ended = (
+            piece for chapter in part for piece in [*_SENTENCE_END.split(chapter.replace("\n", " ")), ""]
+        )
+        lines = [WORD.split(clause.lower()) for piece in ended for clause in regex.split(r"(?<=;) ", piece)]
+        places = [place for place, tokens in enumerate(lines) if 0 < len(tokens) <= _BOOK_TOKENS]
+        return Split([lines[place] for place in places], places=places)
+
+    return {
+        "tokenizer": WORD,
+        "data": read(chapters[:-_TEST_CHAPTERS]),
+        "test": read(chapters[-_TEST_CHAPTERS:]),
+    }
+
+
 def _nottingham() -> Parts:
     """Runs of notes, with no overlap. Tunes repeat their phrases, so whole tunes are held out."""
     whole = tunes("\n".join(_lines("nottingham/music_large.txt")))
@@ -213,6 +264,9 @@ LOADERS: dict[str, Callable[[], Parts]] = {
     "obama": lambda: _speeches("obama/input.txt", " "),
     "obama-small": lambda: _speeches("obama/obama.txt", ""),  # wrapped in the middle of words
     "shakespeare": _shakespeare,
+    "snli": lambda: _snli("train"),
+    "snli-small": lambda: _snli("dev"),
+    "book": _book,
     "qm9": lambda: _our_split(_split(_lines("qm9/qm9_5k.csv")[1:], SMILES), SMILES),
     "nottingham": _nottingham,
 }

@@ -5,7 +5,7 @@ import hashlib
 import itertools
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
@@ -20,6 +20,7 @@ MAX_VOCABULARY = 200_000
 MAX_CLASSES = 1000
 NO_LABEL = ""  # of a row from a domain that has no labels; its id is FREE
 VALIDATION_SHARE, MAX_VALIDATION = 0.05, 5000
+NEIGHBOURS = {"previous": -1, "next": 1}
 
 Tokens = Sequence[str]
 
@@ -40,13 +41,18 @@ class Split:
     labels: Sequence[str] = ()
     sources: Sequence[Tokens] = ()
     remarks: Sequence[str] = ()  # what was dropped or cut in reading them
+    scores: Sequence[float] = ()  # from 0 to 1
+    places: Sequence[int] = ()  # in reading order; a gap parts two samples
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def select(self, rows: Sequence[int]) -> "Split":
-        columns: list[Any] = [self.samples, self.labels, self.sources]
-        return Split(*([column[row] for row in rows] if column else [] for column in columns))
+        columns: dict[str, Any] = vars(self) | {"remarks": ()}
+        kept: Any = {
+            name: [column[row] for row in rows] if column else () for name, column in columns.items()
+        }
+        return Split(**kept)
 
 
 def tokenize(
@@ -98,9 +104,12 @@ class Batches:
     def _permutation(self, epoch: int) -> np.ndarray:
         return np.random.default_rng([*self.seed, epoch]).permutation(self.rows)
 
-    def __getitem__(self, step: int) -> dict[str, np.ndarray]:
+    def rows_at(self, step: int) -> np.ndarray:
         epoch, index = divmod(step, self.per_epoch)
-        rows = self._order(epoch).take(range(index * self.size, (index + 1) * self.size), mode="wrap")
+        return self._order(epoch).take(range(index * self.size, (index + 1) * self.size), mode="wrap")
+
+    def __getitem__(self, step: int) -> dict[str, np.ndarray]:
+        rows = self.rows_at(step)
         return {name: array[rows] for name, array in self.arrays.items()}
 
 
@@ -166,6 +175,19 @@ class Corpus:
     def without_test(self) -> Self:
         return replace(self, test=None)
 
+    def scored(self, judge: Callable[[Sequence[str]], Iterable[float]]) -> Self:
+        """With the score, from 0 to 1, that `judge` gives each of a list of texts."""
+
+        def with_scores(split: Split) -> Split:
+            return replace(
+                split, scores=list(map(float, judge(list(map(self.tokenizer.join, split.samples)))))
+            )
+
+        test = self.test and with_scores(self.test)
+        return replace(
+            self, train=with_scores(self.train), validation=with_scores(self.validation), test=test
+        )
+
     @functools.cached_property
     def labels(self) -> list[str]:
         return sorted({*self.train.labels} - {NO_LABEL})
@@ -179,13 +201,25 @@ class Corpus:
         return batches_for(len(self.train), batch_size)
 
     def arrays(self, split: Split) -> dict[str, np.ndarray]:
-        """`ids` `[n, max_length]`, with `label` `[n]` and `source` `[n, length]` if the data has them."""
+        """`ids` `[n, max_length]`, and any `label`, `source` and `score`.
+
+        Text in reading order has the ids of its NEIGHBOURS, which are empty where this split lacks one.
+        """
         arrays = {"ids": self.vocabulary.encode(split.samples, self.shape.max_length)}
         if split.labels:
             ids = {label: id_ for id_, label in enumerate(self.labels)}
             arrays["label"] = np.array([ids.get(label, FREE) for label in split.labels], np.int32)
         if split.sources:
             arrays["source"] = self.vocabulary.encode(split.sources, self.shape.source_length)
+        if split.scores:
+            arrays["score"] = np.array(split.scores, np.float32)
+        if split.places:
+            rows, ids_or_none = (
+                {place: row for row, place in enumerate(split.places)},
+                np.pad(arrays["ids"], [(0, 1), (0, 0)]),
+            )
+            for name, step in NEIGHBOURS.items():
+                arrays[name] = ids_or_none[[rows.get(place + step, -1) for place in split.places]]
         return arrays
 
     def batches(self, size: int, seed: int = 0) -> Any:
@@ -198,7 +232,7 @@ class Corpus:
             first = next(steps) * batches.per_epoch
             return (batches[first + index] for index in range(batches.per_epoch))
 
-        signature = {name: tf.TensorSpec(array.shape, tf.int32) for name, array in batches[0].items()}
+        signature = {name: tf.TensorSpec(array.shape, array.dtype) for name, array in batches[0].items()}
         dataset = tf.data.Dataset.from_generator(epoch, output_signature=signature)
         return dataset.apply(tf.data.experimental.assert_cardinality(batches.per_epoch))
 

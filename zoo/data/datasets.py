@@ -1,5 +1,6 @@
 """Loading a corpus by name, or from a user's own text."""
 
+import dataclasses
 import random
 from collections.abc import Callable
 from typing import Any
@@ -27,14 +28,17 @@ def load_corpus(
     text_column: str | None = None,
     label_column: str | None = None,
     source_column: str | None = None,
+    score_column: str | None = None,
     keep_unlabelled: bool = False,
+    ordered: bool = False,
 ) -> Corpus:
     """A named data set, a text file with one sample a line, a table, a list of strings or a data frame.
 
     Text is split by `tokenizer` (default "word"), and cut to `max_length` tokens if that is given. A row
     with an empty label is skipped, unless `keep_unlabelled`. Named sets are fixed, so scores compare.
+    If `ordered`, batches hold each text's neighbours too, and a blank line ends a document.
     """
-    columns = Columns(text_column, label_column, source_column)
+    columns = Columns(text_column, label_column, source_column, score_column)
     if isinstance(data, str) and data in DATASETS:
         parts = _LOADERS[data]()
         if max_length is not None or any(columns) or tokenizer not in (None, parts["tokenizer"].name):
@@ -43,11 +47,28 @@ def load_corpus(
             )
         if not keep_unlabelled:
             parts["data"] = with_labels(parts["data"], data)
+        parts["data"] = _in_order(parts["data"], data, ordered)
         parts.setdefault("judge", _judge_of(parts["tokenizer"]))
         return Corpus.of(data, terms=DATASETS[data], **parts)
     chosen, split = read_own(data, columns, tokenizer or "word", encoding, max_length)
     kept = split if keep_unlabelled else with_labels(split, name_of(data))
-    return Corpus.of(name_of(data), chosen, kept, judge=_judge_of(chosen))
+    return Corpus.of(name_of(data), chosen, _in_order(kept, name_of(data), ordered), judge=_judge_of(chosen))
+
+
+def _in_order(split: Split, name: str, wanted: bool) -> Split:
+    if not wanted:
+        return dataclasses.replace(split, places=())
+    if not split.places:
+        raise ZooError(f"{name} is not in reading order. Try book, scenes, or a file of your own.")
+    followed = len({*split.places} & {place + 1 for place in split.places})
+    if followed < len(split) / 4:
+        raise ZooError(
+            f"Only {followed:,} of the {len(split):,} texts of {name} follow another, since a blank line "
+            "ends a document. Put a document's sentences on consecutive lines."
+        )
+    return dataclasses.replace(
+        split, remarks=[*split.remarks, f"{name}: {len(split) - followed:,} runs of text in reading order."]
+    )
 
 
 def _judge_of(tokenizer: Tokenizer) -> Chemist | None:

@@ -1,6 +1,8 @@
 """A user's own text, from lines or a table, with a count of all that was skipped or changed."""
 
+import contextlib
 import dataclasses
+import math
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -22,6 +24,7 @@ class Columns(NamedTuple):
     text: str | None = None  # by default the one named "text"
     label: str | None = None
     source: str | None = None
+    score: str | None = None
 
     @property
     def wanted(self) -> list[str]:
@@ -34,7 +37,7 @@ def name_of(data: Any) -> str:
 
 def open_table(data: Any, columns: Columns, encoding: str) -> Table:
     if len({name.casefold() for name in columns.wanted}) < len(columns.wanted):
-        raise ZooError("The text, the label and the source must be different columns.")
+        raise ZooError("The text and any label, source or score must be different columns.")
     table = (
         read_table(Path(data), columns.wanted, encoding)
         if isinstance(data, str | os.PathLike)
@@ -62,7 +65,8 @@ def read_own(
         chosen = learn_wordpiece(lines) if tokenizer == "wordpiece" else chosen
         samples, shortened = tokenize(lines, chosen, str(data), cut)
         counts = {"blank lines skipped": samples.count([]), f"lines cut to {cut} tokens": shortened}
-        return chosen, Split([*filter(None, samples)], remarks=remarks_on(str(data), counts))
+        places = [number for number, tokens in enumerate(samples) if tokens]
+        return chosen, Split([*filter(None, samples)], remarks=remarks_on(str(data), counts), places=places)
     table = data if isinstance(data, Table) else open_table(data, columns, encoding)
     texts = [table.column(name) for name in (columns.wanted[0], columns.source) if name]
     chosen = (
@@ -82,8 +86,39 @@ def read_own(
         f"cells cut to {cut} tokens": sum(cuts),
         "labels given their commonest spelling": sum(map(str.__ne__, given, labels)),
     }
-    split = Split(parts[0], labels, parts[1] if columns.source else ()).select(kept)
-    return chosen, dataclasses.replace(split, remarks=remarks_on(table.origin, counts))
+    split = Split(parts[0], labels, parts[1] if columns.source else (), places=list(table.rows)).select(kept)
+    split = dataclasses.replace(split, remarks=remarks_on(table.origin, counts))
+    return chosen, _with_scores(split, table, columns.score) if columns.score else split
+
+
+def _with_scores(split: Split, table: Table, column: str) -> Split:
+    """The lowest becomes 0 and the highest 1. Rows with none are skipped."""
+    cells = dict(zip(table.rows, table.column(column), strict=True))
+    kept = split.select([row for row, number in enumerate(split.places) if cells[number]])
+    values = [_number(cells[number], f"{table.origin}, row {number}: {column}") for number in kept.places]
+    if len({*values}) < 2:
+        raise ZooError(f"The column {column} of {table.origin} needs at least two different numbers.")
+    low, high = min(values), max(values)
+    remarks = [
+        *split.remarks,
+        *remarks_on(table.origin, {"rows with no score skipped": len(split) - len(kept)}),
+        f"A score of 0 stands for {column} {low:g}, and 1 for {high:g}.",
+    ]
+    return dataclasses.replace(
+        kept, scores=[(value - low) / (high - low) for value in values], remarks=remarks
+    )
+
+
+def _number(cell: str, place: str) -> float:
+    """A comma is a decimal point, unless it might as well part thousands."""
+    if regex.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", cell):
+        raise ZooError(
+            f"{place} is {cell}, whose comma may mark decimals or thousands. Write it without one."
+        )
+    with contextlib.suppress(ValueError):
+        if math.isfinite(value := float(cell.replace(",", "."))):
+            return value
+    raise ZooError(f"{place} must be a number, not {cell[:40]!r}.")
 
 
 def one_spelling(labels: Sequence[str]) -> list[str]:

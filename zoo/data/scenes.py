@@ -9,6 +9,8 @@ A sentence's source is a question about its subject.
 
 import itertools
 import random
+from collections import defaultdict
+from collections.abc import Iterator
 
 from zoo.data.corpus import Split
 from zoo.data.grammar import Grammar
@@ -101,4 +103,9 @@ def draw_scenes(count: int, seed: int) -> Split:
     labels = [LABELS[rng.random() < 0.5] for _ in range(count)]
     samples = [SCENES.sample(rng, label.upper()) for label in labels]
     questions = [["where", "is" if "is" in tokens else "are", "the", tokens[2], "?"] for tokens in samples]
-    return Split(samples, labels, questions)
+    # A story is the scenes of one mood and one subject.
+    stories: dict[tuple[str, str], Iterator[int]] = defaultdict(
+        lambda: itertools.count(len(stories) * (count + 1))
+    )
+    places = [next(stories[label, tokens[2]]) for label, tokens in zip(labels, samples, strict=True)]
+    return Split(samples, labels, questions, places=places)

@@ -13,7 +13,7 @@ END = 0  # ends a sample, pads what follows, and is a generator's first input
 UNKNOWN = 1  # a held-out token outside the vocabulary: read by networks, never written or scored
 RESERVED = 2
 FREE = -1  # in a prompt or among forced tokens: the generator chooses
-CONDITIONS = ("label", "source", "keywords")
+CONDITIONS = ("label", "source", "keywords", "score")
 
 
 @dataclass(frozen=True)

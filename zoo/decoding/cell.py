@@ -103,11 +103,13 @@ class StepCell(Writer, keras.layers.Layer):
 
     Its `abilities` say whether it has a "likelihood", which may be only a "bound", or leave out a rule by
     which samples are "masked"; whether it reads a "prompt"; which conditions it takes; and whether a source
-    is a text to "rewrite", and to "transfer" to another label, or a text with "blanks".
+    is a text to "rewrite", and to "transfer" to another label, or a text with "blanks". One that can
+    `encode` a text has a "code", and if that is a distribution's mean, a "posterior".
     """
 
     kind: ClassVar[str]  # its registered name in stored models
     abilities = frozenset({"likelihood", "prompt"})
+    code_width = 0  # of what `encode` returns
 
     def __init__(self, **shape: int) -> None:
         keras.layers.Layer.__init__(self)
@@ -208,8 +210,8 @@ class LatentCell(StepCell):
         )
         return tf.concat([radius * tf.cos(angle), radius * tf.sin(angle)], axis=1)[:, : self.latent]
 
-    def labelled_code(self, uniform: tf.Tensor, given: Given) -> tf.Tensor:
-        """`[batch, code_size]`."""
+    def full_code(self, uniform: tf.Tensor, given: Given) -> tf.Tensor:
+        """What `start` takes: `code`, and whatever a cell makes of that and of its conditions."""
         code = self.code(uniform)
         return tf.concat([code, tf.one_hot(given["label"], self.classes)], axis=1) if self.classes else code
 
@@ -218,16 +220,39 @@ class LatentCell(StepCell):
         raise NotImplementedError
 
     def first_states(self, code_noise: tf.Tensor) -> Nest:
-        return self.start(self.code(code_noise))
+        return self.start(self.full_code(code_noise, {}))
+
+    def log_probs_given(self, code: tf.Tensor, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
+        """Teacher forcing from a known code."""
+        raise NotImplementedError
 
     def given(self, given: Given, noise: Noise | None = None) -> Writer:
-        return _Labelled(self, given) if self.classes else self
+        if "code" in given:
+            return _Coded(self, given["code"])
+        return _Conditioned(self, given) if given.keys() & self.abilities else self
 
 
-class _Labelled(View):
+class _Coded(View):
+    """The writer of a batch whose codes are fixed."""
+
+    def __init__(self, cell: LatentCell, code: tf.Tensor) -> None:
+        super().__init__(cell)
+        self.cell, self.code, self.code_noise = cell, code, 0
+
+    def initial_state(self, batch_size: int | tf.Tensor) -> Nest:
+        return self.cell.start(self.code)
+
+    def first_states(self, code_noise: tf.Tensor) -> Nest:
+        return self.cell.start(self.code)
+
+    def log_probs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
+        return self.cell.log_probs_given(self.code, ids, noise)
+
+
+class _Conditioned(View):
     def __init__(self, cell: LatentCell, given: Given) -> None:
         super().__init__(cell)
         self.cell, self.conditions = cell, given
 
     def first_states(self, code_noise: tf.Tensor) -> Nest:
-        return self.cell.start(self.cell.labelled_code(code_noise, self.conditions))
+        return self.cell.start(self.cell.full_code(code_noise, self.conditions))

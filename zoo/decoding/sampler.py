@@ -1,5 +1,6 @@
 """A cell behind NumPy arrays of any batch size, each padded to one of a few compiled shapes."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -37,7 +38,8 @@ class CellSampler:
         self._sample = compiled(lambda *inputs: write(*inputs)[0])
         self._write = compiled(write)
         self._score_tempered = compiled(score_tempered)
-        self._score = compiled(lambda count, ids, given: cell.given(given).log_probs(ids))
+        self._score = compiled(lambda ids, given: cell.given(given).log_probs(ids))
+        self._methods = functools.cache(lambda name: compiled(getattr(cell, name)))
 
     def sample(self, noise: np.ndarray, prompt: np.ndarray, *controls: Any, **given: Any) -> np.ndarray:
         """Ids from `noise` `[n, noise_size]` and `prompt` `[n, max_length]`, under the three `Controls`."""
@@ -55,13 +57,25 @@ class CellSampler:
     def log_probs(self, ids: np.ndarray, temperature: float = 1.0, **given: Any) -> np.ndarray:
         """`[n, max_length]`, zero after the end."""
         if temperature == 1:
-            return _in_blocks(self._score, _SCORED_AT_ONCE, ids, given)
+            return in_blocks(self._score, ids, given)
         cooling = tf.constant(temperature, tf.float32)
         return _in_blocks(lambda *block: self._score_tempered(*block, cooling), _SCORED_AT_ONCE, ids, given)
 
+    def encode(self, ids: np.ndarray) -> np.ndarray:
+        return self.apply("encode", ids, sizes=_CODED_AT_ONCE)
+
+    def apply(self, method: str, *arrays: Any, sizes: tuple[int, ...] = _SCORED_AT_ONCE, **fixed: Any) -> Any:
+        """A method of the cell that treats the rows of its `arrays` one by one."""
+        return in_blocks(functools.partial(self._methods(method), **fixed), *arrays, sizes=sizes)
+
+
+def in_blocks(function: Callable[..., Any], *arrays: Any, sizes: tuple[int, ...] = _SCORED_AT_ONCE) -> Any:
+    """`function` of any number of rows, padded to blocks of one of these sizes."""
+    return _in_blocks(lambda _, *block: function(*block), sizes, *arrays)
+
 
 def _in_blocks(function: Callable[..., Any], sizes: tuple[int, ...], *arrays: Any) -> Any:
-    total = len(arrays[0])
+    total = len(tf.nest.flatten(arrays)[0])
     size = sizes[0] if total <= 8 * sizes[0] else sizes[-1]
 
     def block(first: int) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from zoo.errors import ZooError
+from zoo.evaluation.code_map import code_map
 from zoo.evaluation.contestants import Contestant, Entrant, gather, shared_reference
 from zoo.evaluation.feature_trace import feature_trace
 from zoo.evaluation.published import POINTS, PUBLISHED_SAMPLES
@@ -163,4 +164,6 @@ def _of_model(contestant: Contestant, curve: Sequence[Point], own: Point, real: 
         found["log"] = [json.loads(line) for line in whole]
     if model.cell is not None and "prefix_features" in model.cell.abilities and len(real.held_out) > 3:
         found["feature_trace"] = feature_trace(model, list(own.trial.texts), real.held_out)
+    if model.cell is not None and model.header.code_width and len(real.held_out) > 3:
+        found["code_map"] = code_map(model, real.held_out)
     return found

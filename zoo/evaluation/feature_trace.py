@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from zoo.evaluation.code_map import main_plane
 from zoo.metrics.ngrams import Sentences, some
 from zoo.models.generator import TextGenerator
 
@@ -24,11 +25,7 @@ def feature_trace(model: TextGenerator, texts: list[str], real: Sentences) -> di
     steps = min(int(np.quantile(list(map(len, samples)), 0.95)) + 2, ours.shape[1])
     targets = theirs[:, -1]
     cloud = np.concatenate([targets, ours[np.arange(count), np.arange(count) % steps]])
-    centre = cloud.mean(axis=0)
-    axes = np.linalg.svd(cloud - centre, full_matrices=False)[2][:2].T
-
-    def place(features: np.ndarray) -> list[Any]:
-        return np.round((features - centre).astype(float) @ axes, 3).tolist()
+    place = main_plane(cloud)
 
     def distance(features: np.ndarray) -> float:
         """To the nearest real sentence, on average."""

@@ -29,6 +29,7 @@ _STYLE = {
 _CURVES = {
     "Validation NLL": ["validation_nll"],
     "Quality and sameness": ["validation_bleu_4", "self_bleu_4"],
+    "The latent space": ["reconstruction", "kl"],
     "The game": ["critic_accuracy", "reward", "critic_loss"],
 }
 
@@ -84,11 +85,9 @@ def training_curves(log: Sequence[Mapping[str, Any]]) -> Figure:
     figure = Figure((9.5, 2.4))
     logged = {name for entry in log for name in entry}
     panels = {title: [name for name in names if name in logged] for title, names in _CURVES.items()}
+    panels = {title: names for title, names in panels.items() if names}
     ends = {entry["phase"]: entry["seconds"] for entry in log}
-    for axes, (title, names) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        if not names:
-            axes.set_visible(False)
-            continue
+    for axes, (title, names) in zip(figure.subplots(1, max(3, len(panels))), panels.items(), strict=False):
         for name, colour in zip(names, _COLOURS, strict=False):
             points = [(entry["seconds"], entry[name]) for entry in log if name in entry]
             axes.plot(
@@ -106,7 +105,9 @@ def training_curves(log: Sequence[Mapping[str, Any]]) -> Figure:
         ]
         axes.set(title=title, xlabel="Seconds of training")
         axes.legend(fontsize=7)
-    if any(panels.values()):
+    for axes in figure.axes[len(panels) :]:
+        axes.set_visible(False)
+    if panels:
         figure.legend(spans, ends, title="Phase", loc="outside right upper")
     return figure
 
@@ -139,4 +140,16 @@ def trace(numbers: Results) -> Figure:
     approach.set(xlabel="Tokens written", ylabel="Distance to the nearest real sentence")
     approach.xaxis.get_major_locator().set_params(integer=True)
     approach.legend(fontsize=8)
+    return figure
+
+
+def code_map(numbers: Results) -> Figure:
+    figure = Figure((6.5, 4.2))
+    axes = figure.subplots()
+    for name, marker, colour in [("real", "o", "#777777"), ("generated", "x", _COLOURS[0])]:
+        axes.plot(
+            *np.transpose(numbers[name]), marker, color=colour, markersize=3, alpha=0.6, label=name.title()
+        )
+    axes.set(xlabel="First principal component", ylabel="Second")
+    axes.legend(fontsize=8)
     return figure

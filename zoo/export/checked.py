@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from zoo.data.vocabulary import END, FREE, RESERVED
+from zoo.decoding.cell import StepCell
 from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
-from zoo.export.header import Header
-from zoo.files import atomic
+from zoo.export.header import PARTS, Header, part_of
+from zoo.files import atomic, settle
 
 Run = Callable[..., list[np.ndarray]]  # (noise, prompt, temperature, top_k, top_p, **given) -> ids, log_probs
 
@@ -27,30 +29,48 @@ def export(sampler: CellSampler, header: Header, path: Path, format: str) -> Non
     """Writes `path`, or fails and leaves nothing there."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
+    parts = [part_of(path, name) for name in PARTS if format == "onnx" and header.code_width]
+    for part in parts:
+        if part.exists() or part.name == path.name.lower():
+            raise ZooError(f"This model also writes {part}, which is taken. Choose another folder or name.")
     with atomic(path) as draft:
-        if format == "onnx":
-            from zoo.export.onnx_file import write_onnx
-            from zoo.export.onnx_session import OnnxSampler
-
-            write_onnx(sampler.cell, header, draft)
-            check(sampler, header, OnnxSampler(draft).run)
-        else:
-            from zoo.export.saved_model import SavedModelSampler, write_saved_model
-
-            write_saved_model(sampler.cell, header, draft)
-            loaded = SavedModelSampler(draft, header)
-            check(sampler, header, loaded.run)
-            texts, ids = loaded.serve(_ROWS)
-            if texts != list(map(header.tokenizer.join, header.vocabulary.decode(ids))):
-                raise ExportError("The export failed its check: it joins tokens into other text.")
+        loaded = (_onnx if format == "onnx" else _saved_model)(sampler.cell, header, draft)
+        check(sampler, header, loaded.run)
+        if header.code_width:
+            ids = _some("text", header, np.random.default_rng(0))
+            if not np.allclose(loaded.encode(ids), code := sampler.encode(ids), rtol=1e-3, atol=1e-3):
+                raise ExportError("The export failed its check: its codes are not the model's.")
+            check(sampler, header, loaded.run, code)
+        for part in parts:
+            settle(draft.with_name(part.name), part)
 
 
-def check(sampler: CellSampler, header: Header, run: Run) -> None:
+def _onnx(cell: StepCell, header: Header, path: Path) -> Any:
+    from zoo.export.onnx_file import write_onnx
+    from zoo.export.onnx_session import OnnxSampler
+
+    write_onnx(cell, header, path)
+    return OnnxSampler(path)
+
+
+def _saved_model(cell: StepCell, header: Header, path: Path) -> Any:
+    from zoo.export.saved_model import SavedModelSampler, write_saved_model
+
+    write_saved_model(cell, header, path)
+    loaded = SavedModelSampler(path, header)
+    texts, ids = loaded.serve(_ROWS)
+    if texts != list(map(header.tokenizer.join, header.vocabulary.decode(ids))):
+        raise ExportError("The export failed its check: it joins tokens into other text.")
+    return loaded
+
+
+def check(sampler: CellSampler, header: Header, run: Run, code: np.ndarray | None = None) -> None:
+    """Of the sampler or, given a `code` for each row, of the decoder."""
     rng, shape = np.random.default_rng(0), header.shape
-    noise = rng.random((_ROWS, header.noise_size), np.float32)
+    noise = rng.random((_ROWS, header.noise_size if code is None else shape.max_length), np.float32)
     prompt = np.full((_ROWS, shape.max_length), FREE, np.int32)
     prompt[::4, 0] = RESERVED
-    given = {name: _some(name, header, rng) for name in header.conditions}
+    given = {name: _some(name, header, rng) for name in header.conditions} if code is None else {"code": code}
     for controls, allowed in (((1.0, 0, 1.0), 0), ((0.7, 5, 0.9), _TIES)):
         ids, log_probs = run(noise, prompt, *controls, **given)
         if "keywords" in given:  # the text is not the tokens as they were chosen, so none can be forced
@@ -70,6 +90,8 @@ def _some(condition: str, header: Header, rng: np.random.Generator) -> np.ndarra
     """Random values of it, in which some rows leave the choice to the model if they may."""
     if condition == "label":
         return rng.integers(FREE, header.shape.classes, _ROWS, np.int32)
+    if condition == "score":
+        return np.where(rng.random(_ROWS) < 0.25, FREE, rng.random(_ROWS)).astype(np.float32)
     width = header.width(condition)
     ids = rng.integers(RESERVED, header.shape.vocabulary_size, (_ROWS, width), np.int32)
     if "blanks" in header.abilities:

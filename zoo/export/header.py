@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,12 @@ from zoo.errors import ZooError
 
 FORMAT = 1
 METADATA_KEY = "zoo"  # where an ONNX file keeps it
+PARTS = ("encoder", "decoder")  # of a model with a latent space; each has an ONNX file of this name,
+PART_KEY = "zoo_part_of"  # which keeps here the SHA-256 of the model's own file
+
+
+def part_of(path: Path, name: str) -> Path:
+    return path.with_name(f"{name}.onnx")
 
 
 def check_format(found: object, what: str) -> None:
@@ -34,6 +41,7 @@ class Header:
     abilities: list[str]
     temperature: float = 1.0
     code_noise: int = 0  # uniform numbers that a sample needs beyond one for each token
+    code_width: int = 0  # of its latent space, if it has one
     format: int = FORMAT
 
     @functools.cached_property
@@ -53,16 +61,17 @@ class Header:
         return "source" in self.abilities and "blanks" not in self.abilities
 
     def width(self, name: str) -> int:
-        """The most tokens of a "prompt", a "source" or "keywords"."""
+        """The most tokens of a "prompt", a "source", "keywords" or a "text" to encode."""
         answers = name == "source" and self.needs_source and "rewrite" not in self.abilities
         return self.shape.source_length if answers else self.shape.max_length
 
     def unconditioned(self, rows: int) -> dict[str, np.ndarray]:
-        """The conditions that leave all to the model: any label, nothing but blanks, no keywords."""
+        """The conditions that leave all to the model: any label or score, nothing but blanks, no keywords."""
         given = {
             "label": np.full(rows, FREE, np.int32),
             "source": np.full((rows, self.shape.max_length), FREE, np.int32),
             "keywords": np.full((rows, self.shape.max_length), END, np.int32),
+            "score": np.full(rows, FREE, np.float32),
         }
         return {name: given[name] for name in self.conditions if name != "source" or not self.needs_source}
 

@@ -1,6 +1,8 @@
 """Writing ONNX: standard operators only, with `noise`, and any source that it needs, as required inputs."""
 
+import hashlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -9,30 +11,56 @@ from onnx import helper, numpy_helper
 
 from zoo.data.vocabulary import FREE
 from zoo.decoding.cell import StepCell
-from zoo.export.graph import input_signature, sampler_of
-from zoo.export.header import METADATA_KEY, Header
+from zoo.export.graph import encoder_of, sampler_of
+from zoo.export.header import METADATA_KEY, PART_KEY, PARTS, Header, part_of
 
 OPSET = 18  # the newest that tf2onnx accepts
 
 
 def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
-    model, _ = tf2onnx.convert.from_function(sampler_of(cell, header), input_signature(header), opset=OPSET)
-    graph = model.graph
-    _read_weights_directly(graph)
+    """A model with a latent space gets the files of its PARTS beside `path`."""
+    metadata = {METADATA_KEY: header.to_json()}
+    defaults = {"temperature": np.array(header.temperature, np.float32), **header.unconditioned(1)}
+    _write(_writer(sampler_of(cell, header), header, defaults), metadata, path)
+    if header.code_width:
+        metadata[PART_KEY] = hashlib.sha256(path.read_bytes()).hexdigest()
+        greedy = {
+            "temperature": np.array(0, np.float32),
+            "noise": np.zeros((1, header.shape.max_length), np.float32),
+        }
+        parts = (
+            _converted(encoder_of(cell, header)),
+            _writer(sampler_of(cell, header, decoder=True), header, greedy),
+        )
+        for name, part in zip(PARTS, parts, strict=True):
+            _write(part, metadata, part_of(path, name))
 
-    constants = {  # an input that has an initializer is optional
-        "temperature": np.array(header.temperature, np.float32),
+
+def _converted(function: Any) -> onnx.ModelProto:
+    model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=OPSET)
+    _read_weights_directly(model.graph)
+    return model
+
+
+def _writer(function: Any, header: Header, defaults: dict[str, np.ndarray]) -> onnx.ModelProto:
+    model = _converted(function)
+    graph = model.graph
+    constants = defaults | {  # an input that has an initializer is optional
         "top_k": np.array(0, np.int32),
         "top_p": np.array(1, np.float32),
         "prompt": np.array([[FREE]], np.int32),
         "vocabulary": np.array(header.vocabulary.spellings, object),
-    } | header.unconditioned(1)
+    }
     graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     graph.node.append(helper.make_node("Gather", ["vocabulary", "ids"], ["tokens"]))
     graph.output.append(
-        helper.make_tensor_value_info("tokens", onnx.TensorProto.STRING, [None, cell.shape.max_length])
+        helper.make_tensor_value_info("tokens", onnx.TensorProto.STRING, [None, header.shape.max_length])
     )
-    helper.set_model_props(model, {METADATA_KEY: header.to_json()})
+    return model
+
+
+def _write(model: onnx.ModelProto, metadata: dict[str, str], path: Path) -> None:
+    helper.set_model_props(model, metadata)
     path.write_bytes(model.SerializeToString())
 
 

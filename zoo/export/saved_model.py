@@ -9,10 +9,10 @@ import tensorflow as tf
 from zoo.data.tokenizers import BLANK, BLANKS, Rewrites, Tokenizer
 from zoo.data.vocabulary import END, FREE, RESERVED, UNKNOWN
 from zoo.decoding.cell import StepCell
-from zoo.export.graph import function_of, sampler_of
+from zoo.export.graph import encoder_of, function_of, sampler_of
 from zoo.export.header import Header
 
-_INPUTS = {"prompt": "prompts", "source": "sources", "keywords": "keywords"}  # each has a row a request
+_INPUTS = {"prompt": "prompts", "source": "sources", "keywords": "keywords", "text": "texts"}
 
 
 def write_saved_model(cell: StepCell, header: Header, path: Path) -> None:
@@ -35,6 +35,7 @@ def write_saved_model(cell: StepCell, header: Header, path: Path) -> None:
         "top_k": tf.constant(0),
         "top_p": tf.constant(1.0),
         **({"label": tf.constant("")} if "label" in header.conditions else {}),  # empty: each draws its own
+        **({"score": tf.constant(-1.0)} if "score" in header.conditions else {}),  # below 0: the same
         **{_INPUTS[name]: nothing for name in texts},
     }
 
@@ -58,20 +59,57 @@ def write_saved_model(cell: StepCell, header: Header, path: Path) -> None:
                 [_require(tf.reduce_any(matches), "The labels are:", header.labels)]
             ):
                 rows["label"] = tf.argmax(matches, output_type=tf.int32)[None] - 1
-        seed = tf.where(seed < 0, tf.random.uniform([], 0, 2**31 - 1, tf.int32), seed)
-        noise = tf.random.stateless_uniform([requests * count, header.noise_size], [seed, 0])
-        result = module.from_noise(noise, temperature, top_k, top_p, **rows)
-        tokens = tf.ragged.boolean_mask(
-            tf.gather(header.vocabulary.spellings, result["ids"]), result["ids"] > END
-        )
-        text = tf.strings.reduce_join(tokens, axis=1, separator=tokenizer.separator)
-        return {"text": _rewrite(text, tokenizer.after_join), **result}
+        if "score" in asked:
+            with tf.control_dependencies([_require(asked["score"] <= 1, "A score is from 0 to 1.")]):
+                rows["score"] = tf.identity(asked["score"])[None]
+        noise = _noise(requests * count, header.noise_size, seed)
+        return _with_text(module.from_noise(noise, temperature, top_k, top_p, **rows), header)
 
-    specs = [tf.TensorSpec([None] * value.shape.rank, value.dtype, name) for name, value in defaults.items()]
-    module.generate = function_of(generate, specs, defaults)
+    module.generate = function_of(generate, _specs(defaults), defaults)
     signatures = {"serving_default": module.generate, "from_noise": module.from_noise}
+    if header.code_width:
+        signatures |= _add_latent_space(module, cell, header)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(module, str(path), signatures, options)
+
+
+def _add_latent_space(module: Any, cell: StepCell, header: Header) -> dict[str, Any]:
+    """`encode` and `decode` work on text, and `from_ids` and `from_code` as the ONNX files do."""
+    module.from_ids, module.from_code = encoder_of(cell, header), sampler_of(cell, header, decoder=True)
+    texts = tf.TensorSpec(
+        *(([None, None], tf.int32) if header.tokenizer.pieces else ([None], tf.string)), "texts"
+    )
+    module.encode = function_of(
+        lambda texts: module.from_ids(_encode("text", texts, header, module.table)), [texts], {}
+    )
+
+    def decode(code: Any, seed: Any, temperature: Any) -> Any:
+        holds = tf.reduce_all(tf.math.is_finite(code)) & (temperature >= 0)
+        with tf.control_dependencies([_require(holds, "A code must be finite, and temperature >= 0.")]):
+            noise = _noise(tf.shape(code)[0], header.shape.max_length, seed)
+        return _with_text(module.from_code(noise, temperature, 0, 1.0, [[FREE]], code), header)
+
+    defaults = {"seed": tf.constant(-1), "temperature": tf.constant(0.0)}
+    code = tf.TensorSpec([None, header.code_width], tf.float32, "code")
+    module.decode = function_of(decode, [code, *_specs(defaults)], defaults)
+    return {"encode": module.encode, "decode": module.decode}
+
+
+def _specs(defaults: dict[str, tf.Tensor]) -> list[tf.TensorSpec]:
+    return [tf.TensorSpec([None] * value.shape.rank, value.dtype, name) for name, value in defaults.items()]
+
+
+def _noise(rows: tf.Tensor, width: int, seed: tf.Tensor) -> tf.Tensor:
+    seed = tf.where(seed < 0, tf.random.uniform([], 0, 2**31 - 1, tf.int32), seed)
+    return tf.random.stateless_uniform([rows, width], [seed, 0])
+
+
+def _with_text(result: dict[str, tf.Tensor], header: Header) -> dict[str, tf.Tensor]:
+    tokens = tf.ragged.boolean_mask(
+        tf.gather(header.vocabulary.spellings, result["ids"]), result["ids"] > END
+    )
+    text = tf.strings.reduce_join(tokens, axis=1, separator=header.tokenizer.separator)
+    return {"text": _rewrite(text, header.tokenizer.after_join), **result}
 
 
 def _require(holds: tf.Tensor, *message: Any) -> Any:
@@ -82,17 +120,18 @@ def _encode(name: str, given: tf.Tensor, header: Header, table: Any) -> tf.Tenso
     """Ids `[requests, any]` of a prompt or a condition. A subword model is given them."""
     ids, checks, padding = given, [], FREE if name == "prompt" else END
     blanks = name == "source" and "blanks" in header.abilities
+    only_read = name in ("source", "text") and not blanks
     if not header.tokenizer.pieces:
         words = split_in_graph(header.tokenizer, _rewrite(given, BLANKS if blanks else ()))
         ids = tf.ragged.map_flat_values(table.lookup, words).to_tensor(padding)
-        if name != "source" or blanks:
+        if not only_read:
             strangers = tf.boolean_mask(words.flat_values, table.lookup(words.flat_values) == UNKNOWN)
             checks.append(_require(tf.size(strangers) == 0, "Not in the vocabulary:", strangers))
-    limit = header.width(name) * (name in header.abilities)
+    limit = header.width(name) * (name == "text" or name in header.abilities)
     checks.append(_require(tf.shape(ids)[1] <= limit, f"Each of {_INPUTS[name]} may have {limit} tokens."))
-    if name == "source" and not blanks:
+    if only_read:
         checks.append(
-            _require(tf.reduce_any(ids >= RESERVED, axis=1), "Give sources, in words that it knows.")
+            _require(tf.reduce_any(ids >= RESERVED, axis=1), f"Give {_INPUTS[name]}, in words that it knows.")
         )
     with tf.control_dependencies(checks):
         if blanks:  # an empty source is all blanks
@@ -129,8 +168,12 @@ class SavedModelSampler:
         top_p: float,
         **given: Any,
     ) -> list[np.ndarray]:
-        result = self.model.from_noise(noise, float(temperature), top_k, float(top_p), prompt, **given)
+        write = self.model.from_code if "code" in given else self.model.from_noise
+        result = write(noise, float(temperature), top_k, float(top_p), prompt, **given)
         return [result["ids"].numpy(), result["log_probs"].numpy()]
+
+    def encode(self, ids: np.ndarray) -> np.ndarray:
+        return self.model.from_ids(ids)["code"].numpy()
 
     def serve(self, count: int) -> tuple[list[str], np.ndarray]:
         header, asked = self.header, {}

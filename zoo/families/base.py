@@ -14,7 +14,7 @@ from zoo.decoding.cell import Given
 from zoo.decoding.loop import sample
 from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
-from zoo.families.schedule import Batch, Logs, Phase
+from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import Settings
 from zoo.families.updates import Learner
 from zoo.ops.compiling import compiled_per_replica, replicas
@@ -131,6 +131,10 @@ class Family(keras.Model):
     def report(self, logs: Logs) -> Logs:
         """The epoch's running means, which is what `fit` and its callbacks expect of `train_step`."""
         return {name: self.means[name](value) for name, value in logs.items() if name in self.logged}
+
+    def play_once(self, turns: Sequence[Turn], batch: Batch) -> Logs:
+        """A `train_step` that is one step of each turn."""
+        return self.report({name: value for turn in turns for name, value in turn.step(batch).items()})
 
     # Keras.
 

@@ -6,6 +6,7 @@ and mixed with noise, so that the normal codes of the game already decode to tex
 """
 
 import math
+from typing import Any
 
 import tensorflow as tf
 from pydantic import PositiveFloat, PositiveInt
@@ -13,7 +14,6 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.loop import relax
 from zoo.decoding.relaxation import soft_argmax
-from zoo.families.base import Roles
 from zoo.families.differentiable import DifferentiableGame, DifferentiableSettings
 from zoo.families.game import COMPACT_CNN, SMOKE_CNN, SMOKE_GAME, CNNSettings
 from zoo.families.language import LanguageFamily
@@ -99,6 +99,5 @@ class FeatureMatching(DifferentiableGame, LanguageFamily):
         self.encoder = self.build_body()
         self.to_code = Dense(self.encoder.size, self.settings.latent)
 
-    def roles(self, epoch_steps: int | None) -> Roles:
-        weights = [*self.generator.trainable_weights, *self.encoder.weights, *self.to_code.weights]
-        return super().roles(epoch_steps) | {"mle": (weights, self.mle_optimizer(epoch_steps))}
+    def mle_weights(self) -> list[Any]:
+        return [*super().mle_weights(), *self.encoder.weights, *self.to_code.weights]

@@ -149,7 +149,7 @@ class Game(Family):
     def roles(self, epoch_steps: int | None) -> Roles:
         settings, betas = self.settings, self.pick("beta_1", "beta_2").values()
         return {
-            "generator": (self.generator.trainable_weights, self.adam(settings.generator_rate, *betas)),
+            "generator": (self.generator_weights(), self.adam(settings.generator_rate, *betas)),
             "discriminator": (
                 self.critic_weights(),
                 self.adam(settings.critic_rate, *betas, clip=self.clips_critic),
@@ -162,6 +162,9 @@ class Game(Family):
             Phase("discriminator", self.settings.critic_pretraining, pretraining, watched=False),
             Phase("adversarial", self.settings.iterations, game, adversarial=True),
         ]
+
+    def generator_weights(self) -> list[Any]:
+        return self.generator.trainable_weights
 
     def critic_weights(self) -> list[Any]:
         return self.discriminator.trainable_weights

@@ -57,7 +57,10 @@ class LanguageFamily(Family):
         self.generator = self.build_generator()
 
     def roles(self, epoch_steps: int | None) -> Roles:
-        return {"mle": (self.generator.trainable_weights, self.mle_optimizer(epoch_steps))}
+        return {"mle": (self.mle_weights(), self.mle_optimizer(epoch_steps))}
+
+    def mle_weights(self) -> list[Any]:
+        return self.generator.trainable_weights
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         turns = [Turn(self.mle_step, epoch_steps)]
@@ -74,13 +77,19 @@ class LanguageFamily(Family):
         return nll, {"nll": nll}
 
     def mle_optimizer(self, epoch_steps: int | None) -> keras.optimizers.Optimizer:
+        return self.adam(self.mle_schedule(epoch_steps), weight_decay=self.settings.weight_decay)
+
+    def mle_updates(self, epoch_steps: int | None) -> int:
+        return self.settings.mle_epochs * (epoch_steps or 0)
+
+    def mle_schedule(self, epoch_steps: int | None) -> Any:
         rate = self.settings.mle_rate
-        if self.settings.one_cycle and (steps := self.settings.mle_epochs * (epoch_steps or 0)):
+        if self.settings.one_cycle and (steps := self.mle_updates(epoch_steps)):
             warmup = max(1, steps // 10)
             rate = keras.optimizers.schedules.CosineDecay(
                 rate / 25, max(1, steps - warmup), alpha=0.01, warmup_target=rate, warmup_steps=warmup
             )
-        return self.adam(rate, weight_decay=self.settings.weight_decay)
+        return rate
 
 
 class Interleaving(LanguageFamily):

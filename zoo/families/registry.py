@@ -13,6 +13,7 @@ class Entry(NamedTuple):
     takes: str = ""  # the conditions that its models can take
     columns: str = ""  # those that it can read from a table
     unlabelled: bool = False  # it learns from rows with an empty label too
+    ordered: bool = False  # it learns from each text's neighbours
 
 
 FAMILIES = {
@@ -199,6 +200,49 @@ FAMILIES = {
         takes="source",
         columns="source",
     ),
+    "arae": Entry(
+        "latent", "latent.arae:ARAE", "An autoencoder and a GAN on its code, together (Zhao et al. 2018)"
+    ),
+    "latextgan": Entry(
+        "latent",
+        "latent.latextgan:LaTextGAN",
+        "WGAN-GP on a frozen autoencoder's codes (Donahue and Rumshisky 2018)",
+    ),
+    "textkd-gan": Entry(
+        "latent",
+        "latent.textkd_gan:TextKDGAN",
+        "Real text as an autoencoder's softmax (Haidar and Rezagholizadeh 2019)",
+    ),
+    "stgan": Entry(
+        "latent", "latent.stgan:STGAN", "A GAN on skip-thought vectors (Ahamad 2019)", ordered=True
+    ),
+    "concretegan": Entry(
+        "latent", "latent.concretegan:ConcreteGAN", "A game on codes and a game on text (Kim et al. 2020)"
+    ),
+    "arn": Entry(
+        "latent", "latent.arn:ARN", "A VAE for the first token, in a Gumbel game (Hossam et al. 2021)"
+    ),
+    "fcgan": Entry(
+        "latent",
+        "latent.fcgan:FCGAN",
+        "Text at a requested feedback score (Kuznetsov 2023)",
+        takes="score",
+        columns="label score",
+    ),
+    "vae": Entry("latent", "latent.vae:VAE", "KL annealing and word dropout (Bowman et al. 2016)"),
+    "dilated-vae": Entry(
+        "latent", "latent.dilated_vae:DilatedVAE", "A decoder of dilated convolutions (Yang et al. 2017)"
+    ),
+    "hybrid-vae": Entry(
+        "latent",
+        "latent.hybrid_vae:HybridVAE",
+        "Deconvolutions that must predict the text alone (Semeniuta et al. 2017)",
+    ),
+    "sa-vae": Entry(
+        "latent", "latent.sa_vae:SAVAE", "Gradient steps refine each posterior (Kim et al. 2018)"
+    ),
+    "skip-vae": Entry("latent", "latent.skip_vae:SkipVAE", "The code joins every layer (Dieng et al. 2019)"),
+    "vmf-vae": Entry("latent", "latent.vmf_vae:VMFVAE", "A fixed KL, on a sphere (Xu and Durrett 2018)"),
 }
 
 # Stored models name their generator by these keys, so a key never changes.
@@ -218,6 +262,17 @@ GENERATORS = {
     "qrnn": "zoo.families.policy.qugan:QRNNGenerator",
     "guided": "zoo.families.policy.fggan:GuidedGenerator",
     "variational": "zoo.families.policy.vgan:VariationalLSTM",
+    "arae": "zoo.families.latent.arae:SphericalAutoencoder",
+    "latextgan": "zoo.families.latent.latextgan:ResidualAutoencoder",
+    "student": "zoo.families.latent.textkd_gan:Student",
+    "first-token": "zoo.families.latent.arn:FirstTokenVAE",
+    "feedback": "zoo.families.latent.fcgan:FeedbackAutoencoder",
+    "vae": "zoo.families.latent.vae:SentenceVAE",
+    "dilated-vae": "zoo.families.latent.dilated_vae:DilatedAutoencoder",
+    "hybrid-vae": "zoo.families.latent.hybrid_vae:HybridAutoencoder",
+    "sa-vae": "zoo.families.latent.sa_vae:RefiningAutoencoder",
+    "skip-vae": "zoo.families.latent.skip_vae:SkipAutoencoder",
+    "vmf-vae": "zoo.families.latent.vmf_vae:SphericalVAE",
 }
 
 
@@ -229,6 +284,10 @@ def family_entry(name: str) -> Entry:
 
 def families_that_take(condition: str, what: str = "takes") -> str:
     return ", ".join(name for name, entry in FAMILIES.items() if condition in getattr(entry, what).split())
+
+
+def families_in(group: str) -> str:
+    return ", ".join(name for name, entry in FAMILIES.items() if entry.group == group)
 
 
 def get_family(name: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-Batch = dict[str, Any]  # "ids" [batch, time], and "label", "source" or "negatives" where they apply
+Batch = dict[str, Any]  # "ids" [batch, time], and such columns as "label" or "negatives" where they apply
 Logs = dict[str, Any]  # named scalars
 
 
@@ -17,6 +17,7 @@ class Turn:
     negatives: int = 0  # if not 0, this many samples are drawn first, and batches carry them as "negatives"
     every: int = 1  # the turn is played in every n-th round
     python: bool = False  # the step calls Python at every update, and compiles its own parts
+    cached: Callable[[Batch], Batch] | None = None  # further columns, from weights that rest in this phase
 
     @property
     def name(self) -> str:

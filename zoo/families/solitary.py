@@ -39,9 +39,7 @@ class SolitaryFamily(LanguageFamily):
         return [Turn(self.generator_step)]
 
     def train_step(self, batch: Batch) -> Logs:
-        return self.report(
-            {name: value for turn in self.game_turns() for name, value in turn.step(batch).items()}
-        )
+        return self.play_once(self.game_turns(), batch)
 
     def roles(self, epoch_steps: int | None) -> Roles:
         optimizer = self.adam(self.settings.generator_rate, weight_decay=self.settings.weight_decay)

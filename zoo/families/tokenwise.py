@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+import keras
 import tensorflow as tf
 from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
@@ -28,6 +29,22 @@ class TokenSettings(AlternatingSettings, LanguageSettings):
     discount: Share = 0.9  # gamma
 
 
+def token_cross_entropy(
+    of_real: tf.Tensor, real: tf.Tensor, of_fake: tf.Tensor, fake: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The loss and the accuracy of logits `[batch, time]`, over the tokens of the masks `real` and `fake`."""
+    sides = [(of_real, real), (-of_fake, fake)]
+    loss = sum(masked_mean(tf.nn.softplus(-logits), own) for logits, own in sides) / 2
+    return loss, sum(masked_mean(tf.cast(logits > 0, tf.float32), own) for logits, own in sides) / 2
+
+
+def moving_advantages(returns: tf.Tensor, live: tf.Tensor, usual: keras.Variable, decay: float) -> tf.Tensor:
+    """The returns less `usual`, their moving mean, which is first brought up to date."""
+    baseline = decay * usual + (1 - decay) * masked_mean(returns, live)
+    usual.assign(baseline)
+    return returns - baseline
+
+
 class TokenGame(Alternating, LanguageFamily):
     """Each token's verdict is trained on the label of its whole sequence."""
 
@@ -41,9 +58,9 @@ class TokenGame(Alternating, LanguageFamily):
         self, real: tf.Tensor | Text, fake: tf.Tensor | Text, noise: Noise
     ) -> tuple[tf.Tensor, Logs]:
         of_real, of_fake, *_ = self.discriminator.contest(real, fake, noise, self.blur())
-        sides = [(of_real, self.judged(Text.of(real))), (-of_fake, self.judged(Text.of(fake)))]
-        loss = sum(masked_mean(tf.nn.softplus(-logits), own) for logits, own in sides) / 2
-        right = sum(masked_mean(tf.cast(logits > 0, tf.float32), own) for logits, own in sides) / 2
+        loss, right = token_cross_entropy(
+            of_real, self.judged(Text.of(real)), of_fake, self.judged(Text.of(fake))
+        )
         return loss, {"critic_loss": loss, "critic_accuracy": right}
 
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:

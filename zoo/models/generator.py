@@ -1,7 +1,7 @@
 """`TextGenerator`: a finished model, with text in and text out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from zoo.errors import ZooError
 from zoo.export.header import Header
-from zoo.models.conditions import Texts, encode_request
+from zoo.models.codes import LatentSpace
+from zoo.models.conditions import Texts, check_sampling, encode_request, is_whole, require
 
 if TYPE_CHECKING:
     from zoo.data.corpus import Corpus
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _BLOCK = 4096  # samples held in memory at once
 
 
-class TextGenerator:
+class TextGenerator(LatentSpace):
     """Get one from `zoo.load`, from a run's `model`, or from a Keras model with `TextGenerator.of`."""
 
     def __init__(self, header: Header, sampler: "CellSampler | OnnxSampler") -> None:
@@ -42,6 +43,7 @@ class TextGenerator:
             abilities=sorted(family.generator.abilities),
             temperature=family.settings.temperature,
             code_noise=family.generator.code_noise,
+            code_width=family.generator.code_width,
         )
         return cls(header, CellSampler(family.generator))
 
@@ -64,24 +66,28 @@ class TextGenerator:
         label: Texts | None = None,
         source: Texts | None = None,
         keywords: Texts | None = None,
+        score: float | Sequence[float] | None = None,
     ) -> Iterator[str]:
         """`n` samples, one by one, in flat memory.
 
         They are fresh at each call unless a `seed` is given. `temperature` defaults to the model's
         own, and 0 is greedy. `top_k` keeps the k likeliest tokens, and `top_p` the fewest that hold
         that share of the probability. `prompt` starts a sample. It and the conditions are one text for all
-        samples, or a list with one for each. A model draws a `label` if it takes one and none is given.
+        samples, or a list with one for each. A model draws a `label` or a `score`, from 0 to 1, if it takes
+        one and none is given.
         """
         temperature = self.header.temperature if temperature is None else temperature
-        _require(_is_whole(n) and n >= 0, "The number of samples must be a whole number, 0 or more", n)
+        require(is_whole(n) and n >= 0, "The number of samples must be a whole number, 0 or more", n)
         check_sampling(seed, temperature)
-        _require(
-            top_k is None or (_is_whole(top_k) and top_k >= 1),
+        require(
+            top_k is None or (is_whole(top_k) and top_k >= 1),
             "top-k must be a whole number, 1 or more",
             top_k,
         )
-        _require(top_p is None or 0 < top_p <= 1, "top-p must be above 0 and at most 1", top_p)
-        asked = encode_request(self.header, n, prompt=prompt, label=label, source=source, keywords=keywords)
+        require(top_p is None or 0 < top_p <= 1, "top-p must be above 0 and at most 1", top_p)
+        asked = encode_request(
+            self.header, n, prompt=prompt, label=label, source=source, keywords=keywords, score=score
+        )
         controls = (temperature, min(top_k or 0, self.header.shape.vocabulary_size), top_p or 1.0)
         return self.write(seed, controls, **asked)
 
@@ -90,9 +96,10 @@ class TextGenerator:
     ) -> Iterator[str]:
         """`stream`, from ids."""
         rng = np.random.default_rng(seed)
+        width = self.header.shape.max_length if "code" in given else self.header.noise_size
         for first in range(0, len(prompt), _BLOCK):
             block = np.ascontiguousarray(prompt[first : first + _BLOCK])
-            noise = rng.random((len(block), self.header.noise_size), np.float32)
+            noise = rng.random((len(block), width), np.float32)
             own = {name: np.ascontiguousarray(rows[first : first + _BLOCK]) for name, rows in given.items()}
             ids = self.sampler.sample(noise, block, *controls, **own)
             yield from map(self.header.tokenizer.join, self.header.vocabulary.decode(ids))
@@ -104,7 +111,10 @@ class TextGenerator:
         save_model(self.in_keras("saved").cell, self.header, Path(path), int8)
 
     def export(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Writes and checks an ONNX file or a SavedModel folder; by default ONNX if `path` ends in .onnx."""
+        """Writes and checks an ONNX file or a SavedModel folder; by default ONNX if `path` ends in .onnx.
+
+        A model with a latent space also writes encoder.onnx and decoder.onnx, beside its ONNX file.
+        """
         target = Path(path)
         sampler = self.in_keras("exported")
         if target.exists():
@@ -129,19 +139,3 @@ class TextGenerator:
                 f"An ONNX file cannot be {purpose}. Use the run folder or model that it came from."
             )
         return self.sampler
-
-
-def check_sampling(seed: int | None, temperature: float) -> None:
-    _require(
-        seed is None or (_is_whole(seed) and seed >= 0), "The seed must be a whole number, 0 or more", seed
-    )
-    _require(0 <= temperature <= 100, "The temperature must be from 0 (greedy) to 100", temperature)
-
-
-def _is_whole(value: object) -> bool:
-    return isinstance(value, int | np.integer)
-
-
-def _require(holds: bool, rule: str, value: object) -> None:
-    if not holds:
-        raise ZooError(f"{rule}, not {value}.")

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data.vocabulary import FREE
+from zoo.data.vocabulary import END, FREE, UNKNOWN
 from zoo.errors import ZooError
 from zoo.export.header import Header
 from zoo.metrics.ngrams import Sentences
 from zoo.metrics.trial import Reference
-from zoo.models.conditions import encode_labels
-from zoo.models.generator import TextGenerator, check_sampling
+from zoo.models.conditions import check_sampling, encode_labels
+from zoo.models.generator import TextGenerator
 
 
 @dataclass(frozen=True)
@@ -73,3 +73,14 @@ def request(header: Header, reference: Reference, count: int) -> tuple[Request, 
         )
         labels = [header.labels[id_] for id_ in (ids + ("transfer" in header.abilities)) % len(header.labels)]
     return Request(count, labels, [sources[row] for row in rows] if sources else ()), reference
+
+
+def encode_lines(model: TextGenerator, sentences: Sentences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Ids, the tokens among them that the model could write, and all that are not padding."""
+    shape = model.header.shape
+    ids = model.header.vocabulary.encode(
+        list(map(model.header.tokenizer.subdivide, sentences)), shape.max_length
+    )
+    positions = np.arange(shape.max_length)
+    live = positions <= np.sum(ids != END, axis=1, keepdims=True)
+    return ids, live & (ids != UNKNOWN) & ((ids != END) | (positions >= shape.min_length)), live

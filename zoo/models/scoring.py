@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data.vocabulary import END, FREE, UNKNOWN
+from zoo.data.vocabulary import END, FREE
 from zoo.errors import ZooError
 from zoo.metrics.alarms import alarms
 from zoo.metrics.bleu import self_bleu
@@ -26,8 +26,9 @@ from zoo.metrics.trial import (
     choose_metrics,
     run_metrics,
 )
+from zoo.models.code_scores import CODE_METRICS
 from zoo.models.generator import TextGenerator
-from zoo.models.requests import own_conditions, request
+from zoo.models.requests import encode_lines, own_conditions, request
 
 _SEARCH_SEED = 1  # not the seed that is scored
 _SEARCH_RANGE = (0.3, 2.0)
@@ -44,7 +45,7 @@ def likelihood_scores(log_probs: np.ndarray, scored: np.ndarray) -> dict[str, fl
 
 def _held_out(trial: Trial) -> dict[str, float]:
     model, lines = trial.model, trial.reference.held_out
-    (ids, scored, live), given = _encode(model, lines), _own(model, trial.reference)
+    (ids, scored, live), given = encode_lines(model, lines), _own(model, trial.reference)
     scores = likelihood_scores(model.sampler.log_probs(ids, **given), scored)
     if trial.temperature not in (0, 1) and model.cell is not None and _steppable(model):
         cooled = model.sampler.log_probs(ids, trial.temperature, **given)
@@ -72,7 +73,7 @@ def _own(model: TextGenerator, reference: Reference) -> dict[str, Any]:
 
 
 def _filled(trial: Trial) -> dict[str, float]:
-    ids, scored, _ = _encode(trial.model, some(trial.reference.held_out, _PADDED_LINES))
+    ids, scored, _ = encode_lines(trial.model, some(trial.reference.held_out, _PADDED_LINES))
     blanks = scored & (ids != END) & (np.random.default_rng(0).random(ids.shape) < 0.5)
     noise, source = np.zeros(ids.shape, np.float32), np.where(blanks, FREE, ids)
     written = trial.model.sampler.sample(noise, np.full_like(ids, FREE), 0.0, 0, 1.0, source=source)
@@ -81,7 +82,7 @@ def _filled(trial: Trial) -> dict[str, float]:
 
 def _padded(trial: Trial, lines: Sentences, *temperature: float) -> float:
     """Padding is certain once a sample has ended, so it adds positions and no loss."""
-    ids, scored, _ = _encode(trial.model, some(lines, _PADDED_LINES))
+    ids, scored, _ = encode_lines(trial.model, some(lines, _PADDED_LINES))
     trial.protocol["padded_length"] = ids.shape[1]
     return -float(trial.model.sampler.log_probs(ids, *temperature)[scored].sum(dtype=np.float64)) / ids.size
 
@@ -124,6 +125,7 @@ MODEL_METRICS = {
         "likelihood",
         default=True,
     ),
+    **CODE_METRICS,
     **CLASSIFIER_METRICS,
     "filled": Metric(
         _filled,
@@ -178,19 +180,8 @@ def score_model(
 
 
 def held_out_nll(model: TextGenerator, reference: Reference) -> float:
-    ids, scored, _ = _encode(model, reference.held_out)
+    ids, scored, _ = encode_lines(model, reference.held_out)
     return likelihood_scores(model.sampler.log_probs(ids, **_own(model, reference)), scored)["nll"]
-
-
-def _encode(model: TextGenerator, sentences: Sentences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Ids, the tokens among them that the model could write, and all that are not padding."""
-    shape = model.header.shape
-    ids = model.header.vocabulary.encode(
-        list(map(model.header.tokenizer.subdivide, sentences)), shape.max_length
-    )
-    positions = np.arange(shape.max_length)
-    live = positions <= np.sum(ids != END, axis=1, keepdims=True)
-    return ids, live & (ids != UNKNOWN) & ((ids != END) | (positions >= shape.min_length)), live
 
 
 def at_self_bleu(model: TextGenerator, target: float, samples: int, reference: Reference) -> TextGenerator:

@@ -53,7 +53,7 @@ class NoisyStart(LatentCell):
 
 
 class CodedLSTM(LatentCell):
-    """The code sets the first state, and joins the input at every step.
+    """The code sets the first state, and if `joined`, joins the input at every step.
 
     If `self_fed`, that input is the network's own last distribution, whichever token was written.
     """
@@ -69,15 +69,16 @@ class CodedLSTM(LatentCell):
         dropout: float = 0.0,
         self_fed: bool = False,
         conditional: bool = False,
+        joined: bool = True,
         **shape: Any,
     ) -> None:
         super().__init__(latent, conditional, **shape)
-        self.dropout, self.self_fed = dropout, self_fed
+        self.dropout, self.self_fed, self.joined = dropout, self_fed, joined
         if self_fed:
             self.abilities = self.abilities - {"prompt"}
         self.words = Words(self.shape, embedding, hidden, tied)
         self.first = Dense(self.code_size, hidden)
-        self.lstm = UNITS["lstm"](embedding + self.code_size, hidden, "lstm")
+        self.lstm = UNITS["lstm"](embedding + self.code_size * joined, hidden, "lstm")
 
     def _first(self, code: tf.Tensor) -> Nest:
         hidden = tf.tanh(self.first.apply(code))
@@ -95,7 +96,8 @@ class CodedLSTM(LatentCell):
         return self._read(state, token)
 
     def _read(self, state: State, token: tf.Tensor) -> State:
-        inputs = tf.concat([self.words.embed(token), state.code], axis=1)
+        word = self.words.embed(token)
+        inputs = tf.concat([word, state.code], axis=1) if self.joined else word
         return State(self.lstm.step(state.recurrent, inputs), state.code)
 
     def outputs(
@@ -103,7 +105,9 @@ class CodedLSTM(LatentCell):
     ) -> tf.Tensor:
         """Teacher forcing: what `words` turns into the logits of each `live` position of `ids`."""
         words = dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs")
-        hidden = self.lstm.unroll(at_every_position(words, code), live, self._first(code))
+        hidden = self.lstm.unroll(
+            at_every_position(words, code if self.joined else ()), live, self._first(code)
+        )
         return dropout(hidden, self.dropout, noise, "outputs")
 
 

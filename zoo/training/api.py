@@ -16,7 +16,7 @@ from zoo.data.datasets import load_corpus
 from zoo.errors import ZooError
 from zoo.families.registry import families_that_take, family_entry, get_family
 from zoo.files import PathLike, write_json
-from zoo.metrics.objectives import find_reward, name_of_reward
+from zoo.metrics.objectives import Objective, find_reward, name_of_reward
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load
 from zoo.models.storage import named_weights
@@ -52,20 +52,23 @@ def train(
     text_column: str | None = None,
     label_column: str | None = None,
     source_column: str | None = None,
+    score_column: str | None = None,
     reward: str | Callable[[str], float] | None = None,
     verbose: bool = True,
 ) -> Run:
     """Trains, scores and exports a `family` on a `Corpus`, or on anything that `load_corpus` reads.
 
     `settings` change the preset's. `init` is a model to start from; a GAN then skips its pretraining
-    by maximum likelihood. `reward` is ORGAN's objective: a function of a text, "module:function", or a
-    built-in one's name. Calling again with the same `out` and arguments resumes the run.
+    by maximum likelihood. `reward` is ORGAN's objective or FC-GAN's feedback: a function of a text,
+    "module:function", or a built-in one's name. Calling again with the same `out` and arguments
+    resumes the run.
     """
     began, entry = time.monotonic(), family_entry(family)
     check_preset(preset)
     if not 0 <= seed < 2**32:
         raise ZooError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
-    columns = [name for name, given in {"label": label_column, "source": source_column}.items() if given]
+    named = {"label": label_column, "source": source_column, "score": score_column}
+    columns = [name for name, given in named.items() if given]
     for name in columns:
         if name not in entry.columns:
             raise ZooError(
@@ -80,13 +83,22 @@ def train(
             text_column=text_column,
             label_column=label_column,
             source_column=source_column,
+            score_column=score_column,
             keep_unlabelled=entry.unlabelled,
+            ordered=entry.ordered,
+        )
+    if reward is not None and "score" in entry.takes:
+        if data.train.scores:
+            raise ZooError("Give scores by --score-column or by --reward, not both.")
+        data, reward = (
+            data.scored(Objective(name_of_reward(reward), find_reward(reward), data).of_texts),
+            None,
         )
     if data.tokenizer.pieces and entry.takes and not entry.columns:
         raise ZooError(
             f"{family} keeps given words whole, which word pieces would not. Use --tokenizer word."
         )
-    pretrained = init and entry.group != "baseline" and hasattr(get_family(family).defaults, "mle_epochs")
+    pretrained = init and {"mle_epochs", "iterations"} <= vars(get_family(family).defaults).keys()
     changes = ({"mle_epochs": 0} if pretrained else {}) | (settings or {})
     model = build(family, data, preset, seed, changes, columns, reward)
     if init:
@@ -129,7 +141,7 @@ def build(
     read = {f"{name}s": True for name in columns if hasattr(kind.defaults, f"{name}s")}
     if reward is not None:
         if not hasattr(kind.defaults, "reward"):
-            raise ZooError(f"{family} takes no reward of yours. organ does.")
+            raise ZooError(f"{family} takes no reward of yours. organ and fcgan do.")
         settings = settings | {"reward": name_of_reward(reward)}
     model = kind(corpus.shape, seed=seed, **dataclasses.asdict(kind.settings_for(preset, read | settings)))
     if function := find_reward(reward):

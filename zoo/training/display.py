@@ -10,6 +10,9 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 _SHOWN = (
     "nll",
     "validation_nll",
+    "kl",
+    "active_units",
+    "reconstruction",
     "reward",
     "critic_accuracy",
     "label_accuracy",
@@ -62,7 +65,11 @@ class Display:
         self.bars.update(self.tasks[phase], completed=share, note=self.note)
 
     def report(self, heading: str, scores: Mapping[str, float], samples: Sequence[str]) -> None:
-        shown = ", ".join(f"{name} {scores[name]:.3f}" for name in _SHOWN if name in scores)
+        shown = ", ".join(
+            f"{name} {scores[name]:{'d' if isinstance(scores[name], int) else '.3f'}}"
+            for name in _SHOWN
+            if name in scores
+        )
         self.say(f"{heading} ({self.note.strip()}): {shown}")
         for sample in samples[:2]:
             self.say(f"    {sample[:160]}", "dim")

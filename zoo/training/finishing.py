@@ -7,6 +7,7 @@ import numpy as np
 
 from zoo.data.corpus import Corpus
 from zoo.data.vocabulary import FREE
+from zoo.export.header import PARTS, part_of
 from zoo.files import write_text
 from zoo.metrics.trial import Reference, Trial
 from zoo.models.generator import TextGenerator
@@ -56,6 +57,9 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
             )
 
     display.say("Exporting to ONNX and SavedModel.")
+    if not folder.onnx.exists():  # it is moved into place after its parts
+        for name in PARTS:
+            part_of(folder.onnx, name).unlink(missing_ok=True)
     for path in (folder.onnx, folder.saved_model):
         if not path.exists():  # an export is whole or absent
             model.export(path)

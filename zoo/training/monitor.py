@@ -7,9 +7,10 @@ from zoo.data.corpus import Corpus
 from zoo.metrics.alarms import collapsed
 from zoo.metrics.bleu import bleu, self_bleu
 from zoo.metrics.classifier import CLASSIFIER_METRICS
-from zoo.metrics.ngrams import index_ngrams
+from zoo.metrics.ngrams import index_ngrams, some
 from zoo.metrics.text import unique_share
 from zoo.metrics.trial import Reference, Trial
+from zoo.models.code_scores import posterior, reconstruction
 from zoo.models.generator import TextGenerator
 from zoo.models.requests import request
 from zoo.models.scoring import held_out_nll
@@ -39,6 +40,9 @@ class Monitor:
             "length": statistics.fmean(map(len, samples)),
             **self.appraise(self.model.sampler, texts, self.real),
         }
+        for ability, measure in {"code": reconstruction, "posterior": posterior}.items():
+            if ability in self.model.header.abilities:
+                scores |= measure(self.model, some(validation, MOST_SAMPLES))
         trial, labelled = (
             Trial(self.reference, texts, self.asked.labels),
             CLASSIFIER_METRICS["label_accuracy"],

@@ -11,6 +11,7 @@ from zoo.data.corpus import Batches, Corpus
 from zoo.errors import ZooError
 from zoo.families.base import Family
 from zoo.families.schedule import Logs
+from zoo.models.code_scores import collapse
 from zoo.models.generator import TextGenerator
 from zoo.training.checkpoint import Progress, load_checkpoint, restore, save_checkpoint, snapshot
 from zoo.training.display import Display, duration
@@ -134,6 +135,9 @@ class Runner:
                 self.display.warn(
                     f"{heading}: the generator has collapsed; {seen['unique']:.0%} of its samples differ."
                 )
+            if warning := collapse(seen):
+                scores["posterior_collapsed"] = True
+                self.display.warn(f"{heading}: {warning}")
             self._keep_if_best(move, seen)
         self.journal.write(phase.name, move.round, progress.step, sum(progress.seconds.values()), scores)
         progress.sums = {}

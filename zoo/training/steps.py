@@ -11,7 +11,8 @@ import numpy as np
 import tensorflow as tf
 
 from zoo.data.corpus import Batches, Corpus
-from zoo.families.schedule import Logs, Phase, Turn
+from zoo.decoding.sampler import in_blocks
+from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
 from zoo.training.checkpoint import restore, snapshot
@@ -23,7 +24,7 @@ _REMEMBERED = 30  # calls of each step, for its pace
 class Steps:
     def __init__(self, family: Any, corpus: Corpus) -> None:
         self.family, self.size = family, family.settings.batch_size
-        arrays = corpus.arrays(corpus.train)
+        self.arrays = arrays = corpus.arrays(corpus.train)
         self.phases: Sequence[Phase] = family.phases(corpus.epoch_steps(self.size))
         self.turns = {
             turn.name: turn for phase in self.phases for turn in phase.turns if workload(phase)[turn.name]
@@ -37,6 +38,7 @@ class Steps:
         )
         self.times: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
         self.rehearsed = False
+        self.caches: dict[Any, Batch] = {}
 
     def draw_pool(self, turn: Turn, step: int) -> np.ndarray:
         with self._timed("negatives"):
@@ -44,8 +46,13 @@ class Steps:
 
     def play(self, turn: Turn, batch: int, negatives: np.ndarray | None = None) -> Logs:
         extra = {} if negatives is None else {"negatives": negatives}
+        real = self.real[turn.name]
+        if turn.cached:
+            if turn.cached not in self.caches:
+                self.caches[turn.cached] = in_blocks(compiled(turn.cached), self.arrays)
+            extra |= {name: rows[real.rows_at(batch)] for name, rows in self.caches[turn.cached].items()}
         with self._timed(turn.name):
-            return self.functions[turn.name](self.real[turn.name][batch] | extra)
+            return self.functions[turn.name](real[batch] | extra)
 
     def rehearse(self) -> None:
         """Compiles and times every step, then puts all weights and optimizers back as they were."""
@@ -61,6 +68,7 @@ class Steps:
                     else None,
                 )
         restore(self.family, saved, optimizers=True)
+        self.caches.clear()
         self.rehearsed = True
 
     def seconds_for(self, calls: Counter[str]) -> float:

@@ -55,7 +55,7 @@ class AGNL(DifferentiableGame):
         generator, (count, length) = self.generator, batch["ids"].shape
         real = self.real_text(batch, noise)
         uniform = noise.fork("code").uniform([count, generator.noise_size])
-        code = generator.labelled_code(uniform[:, length:], batch)
+        code = generator.full_code(uniform[:, length:], batch)
         if self.settings.network == "cnn":
             rows = generator.distributions(code)
         elif self.settings.teacher_forcing:

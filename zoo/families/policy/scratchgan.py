@@ -22,7 +22,7 @@ from zoo.families.base import Primed
 from zoo.families.game import SMOKE_GAME
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import BatchSize, Share
-from zoo.families.tokenwise import TokenGame, TokenSettings
+from zoo.families.tokenwise import TokenGame, TokenSettings, moving_advantages
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import masked_mean
 from zoo.losses.policy import discounted_returns, policy_gradient
@@ -80,12 +80,10 @@ class ScratchGAN(Primed, TokenGame):
         ids = self.draw(batch["ids"].shape[0], learner.noise().fork("samples"))
         live, verdicts = live_mask(ids), tf.sigmoid(self.critic.logits(ids))
         returns = discounted_returns(tf.where(live, 2 * verdicts - 1, 0.0), settings.discount)
-        decay = settings.baseline_decay
-        baseline = decay * self.usual + (1 - decay) * masked_mean(returns, live)
-        self.usual.assign(baseline)
+        advantages = moving_advantages(returns, live, self.usual, settings.baseline_decay)
 
         def objective() -> tuple[tf.Tensor, Logs]:
-            loss = policy_gradient(self.generator.log_probs(ids), returns - baseline, live)
+            loss = policy_gradient(self.generator.log_probs(ids), advantages, live)
             return loss, {"generator_loss": loss, "reward": masked_mean(verdicts, live)}
 
         return minimize(objective, learner)

@@ -18,7 +18,7 @@ import tensorflow as tf
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from zoo.decoding.cell import Given, LatentCell, StepCell, View, Writer
+from zoo.decoding.cell import Given, LatentCell, StepCell
 from zoo.decoding.choice import pick
 from zoo.families.adversarial import AdversarialSettings, presets_with
 from zoo.families.base import Roles
@@ -67,8 +67,8 @@ class VariationalLSTM(LatentCell):
         mean, spread = gaussian(self.prior.apply(state.lstm[0]))
         return mean + spread * pick(state.noise, position)
 
-    def given(self, given: Given, noise: Noise | None = None) -> Writer:
-        return _Coded(self, given["code"]) if "code" in given else self
+    def log_probs_given(self, code: tf.Tensor, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
+        return self.force(ids, code, infer=False)[0]
 
     def force(
         self, ids: tf.Tensor, code: tf.Tensor, infer: bool, noise: Noise | None = None
@@ -108,23 +108,6 @@ class VariationalLSTM(LatentCell):
 def gaussian(values: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     mean, spread = tf.split(values, 2, axis=1)
     return mean, 2 * tf.sigmoid(spread) + 1e-3
-
-
-class _Coded(View):
-    """The generator of a batch whose codes are fixed."""
-
-    def __init__(self, cell: VariationalLSTM, code: tf.Tensor) -> None:
-        super().__init__(cell)
-        self.cell, self.code, self.code_noise = cell, code, 0
-
-    def initial_state(self, batch_size: int | tf.Tensor) -> State:
-        return self.cell.start(self.code)
-
-    def first_states(self, code_noise: tf.Tensor) -> State:
-        return self.cell.start(self.code)
-
-    def log_probs(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
-        return self.cell.force(ids, self.code, infer=False)[0]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,15 @@
+"""ARAE on COCO captions."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="arae",
+    data="coco",
+    seed=0,
+    paper={},  # the family's defaults
+    compact={},  # the family's own preset
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

@@ -1,0 +1,15 @@
+"""ARAE on SNLI's development sentences. `--data snli` has the paper's."""
+
+from zoo.cli.main import run_recipe
+from zoo.training.recipe import Recipe
+
+RECIPE = Recipe(
+    family="arae",
+    data="snli-small",
+    seed=0,
+    paper={},  # the family's defaults are this experiment's
+    compact={},  # the family's own preset
+)
+
+if __name__ == "__main__":
+    run_recipe(RECIPE)

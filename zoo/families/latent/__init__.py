@@ -1,0 +1,1 @@
+"""Families that give a sentence a code: autoencoders with a GAN, and variational autoencoders."""
