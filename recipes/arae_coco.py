@@ -8,7 +8,7 @@ RECIPE = Recipe(
     data="coco",
     seed=0,
     paper={},  # the family's defaults
-    compact={},  # the family's own preset
+    compact={"mle_epochs": 4, "iterations": 1500},  # tuned on the validation captions
 )
 
 if __name__ == "__main__":

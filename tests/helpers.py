@@ -26,6 +26,14 @@ CONDITIONAL_KINDS = {
     "infiller": "maskgan",
     "two-way": "bfgan",
 }
+LATENT_KINDS = {
+    "arae": ("arae", {"keyed": True, "tied": True}),
+    "latextgan": ("stgan", {}),
+    "student": ("textkd-gan", {}),
+    "first-token": ("arn", {}),
+    "feedback": ("fcgan", {}),
+    **{name: (name, {}) for name in ("vae", "dilated-vae", "hybrid-vae", "sa-vae", "skip-vae", "vmf-vae")},
+}
 
 needs_corpora = pytest.mark.skipif(not os.environ.get("ZOO_DATA"), reason="ZOO_DATA is not set")
 needs_hub = pytest.mark.skipif(not os.environ.get("ZOO_TEST_HUB"), reason="ZOO_TEST_HUB is not set")

@@ -10,6 +10,7 @@ from zoo.data.oracle import Oracle
 from zoo.data.scenes import draw_scenes
 from zoo.data.tokenizers import WORD
 from zoo.evaluation.api import METRICS
+from zoo.models.code_scores import CODE_METRICS
 
 COUNT = 600
 TRAINING, HELD_OUT, FRESH = (draw_scenes(COUNT, seed) for seed in (5, 6, 7))
@@ -102,6 +103,7 @@ def test_every_metric_of_samples_is_tried():
         "nll_gen",
         "nll_div",
         *OF_CONDITIONS,
+        *CODE_METRICS,
     }
 
 

@@ -82,6 +82,8 @@ def test_export_writes_a_file_that_generates(zoo, seqgan_run):
         ("generate RUN --prompt zebra", "'zebra'"),
         ("generate RUN/saved_model", "SavedModel"),
         ("generate RUN/log.jsonl", "damaged"),
+        ("interpolate RUN one two", "no latent space"),
+        ("train mle --score-column stars", "These do: fcgan"),
         ("evaluate", "MODEL or --samples"),
         ("evaluate RUN --metrics bleu", "--reference"),
         ("evaluate RUN --reference arithmetic", "split by char"),

@@ -183,7 +183,7 @@ def test_an_unknown_word_in_a_source_is_reported(labelled):
 def test_the_registry_names_the_conditions_that_a_family_takes(name):
     optional = {"mle": {"labels": True, "sources": True}, "agnl": {"labels": True}}
     abilities = tiny(name, LABELLED, **optional.get(name, {})).generator.abilities
-    assert abilities & {"label", "source", "keywords"} == set(FAMILIES[name].takes.split())
+    assert abilities & {"label", "source", "keywords", "score"} == set(FAMILIES[name].takes.split())
 
 
 def test_filled_is_the_share_of_blanks_that_get_their_word_back(counting):

@@ -276,3 +276,30 @@ def test_the_labelled_sets_keep_their_splits(name, sizes):
     assert not {*itertools.zip_longest(corpus.train.samples, corpus.train.sources)} & {
         *itertools.zip_longest(corpus.test.samples, corpus.test.sources)
     }
+
+
+@needs_corpora
+def test_snli_is_short_distinct_lines_and_the_book_is_in_order(monkeypatch):
+    snli, book = load_corpus("snli-small"), load_corpus("book", ordered=True)
+    assert (len(snli.train) + len(snli.validation), len(snli.test), snli.shape.max_length) == (
+        11_332,
+        11_066,
+        15,
+    )
+    assert overlap(snli) == 0
+    lines = {name: book.vocabulary.decode(ids) for name, ids in book.arrays(book.train).items()}
+    assert (lines["previous"][0], lines["ids"][0][:4]) == ([], ["it", "is", "a", "truth"])
+    assert (
+        lines["next"][lines["ids"].index(["mr", ".", "bennet", "replied", "that", "he", "had", "not", "."])][
+            0
+        ]
+        == "but"
+    )
+    assert book.test.samples[-1][-4:] == ["of", "uniting", "them", "."]
+    assert "gutenberg" not in book.vocabulary
+
+    fetch = corpora.fetch  # the development files stand in for the large ones
+    monkeypatch.setattr(
+        corpora, "fetch", lambda remote: fetch(corpora.REMOTES[remote.path.replace("train", "dev")])
+    )
+    assert load_corpus("snli").checksum == snli.checksum

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 import tensorflow as tf
-from helpers import CONDITIONAL_KINDS, counting_lines, python, scramble, tiny
+from helpers import CONDITIONAL_KINDS, LATENT_KINDS, counting_lines, python, scramble, tiny
 
 import zoo
 from zoo.data.corpus import Corpus, Split
@@ -114,7 +114,7 @@ KINDS = {
 
 
 def test_every_kind_of_generator_is_exported():
-    assert GENERATORS.keys() == {"lstm", "leakgan", *KINDS, *CONDITIONAL_KINDS}
+    assert GENERATORS.keys() == {"lstm", "leakgan", *KINDS, *CONDITIONAL_KINDS, *LATENT_KINDS}
 
 
 @pytest.mark.parametrize("kind", KINDS)

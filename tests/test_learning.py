@@ -14,6 +14,14 @@ from zoo.training.runner import Runner
 PRETRAINED = {"mle_epochs": 30, "mle_rate": 0.03}
 GENTLE = PRETRAINED | {"generator_rate": 1e-3}
 AUTOENCODED = {"mle_epochs": 40, "mle_rate": 0.02, "code_noise": 0.7, "iterations": 20}
+ON_CODES = {
+    "mle_epochs": 40,
+    "iterations": 600,
+    "code_hidden": 32,
+    "generator_rate": 2e-3,
+    "critic_rate": 2e-3,
+}
+VARIATIONAL = {"mle_epochs": 60, "mle_rate": 0.02, "word_dropout": 0.0, "dropout": 0.0, "one_cycle": True}
 # Those that pretrain count at `smoke` size, and the game must not undo it. The rest learn arithmetic.
 COUNTING = {
     "mle": PRETRAINED,
@@ -24,12 +32,16 @@ COUNTING = {
     **dict.fromkeys(["tg-seqgan", "sal", "fggan"], GENTLE),
     **dict.fromkeys(["trangan", "textgail"], PRETRAINED),
     "maskgan": GENTLE | {"mle_epochs": 60, "dropout": 0.0, "open_share": 0.7},
+    **dict.fromkeys(["arae", "concretegan", "latextgan", "stgan", "fcgan"], ON_CODES),
+    **dict.fromkeys(["vae", "dilated-vae", "hybrid-vae", "sa-vae", "skip-vae", "vmf-vae"], VARIATIONAL),
+    "arn": GENTLE | {"mle_epochs": 40},
 }
 FROM_SOURCES = ["c-sentigan", "fagan", "cdgan", "dialogue-gan", "actor-critic"]
 ARITHMETIC = {
     "gsgan": {},
     "wgan-gp": {"iterations": 400},
     "sobolev-gan": {"iterations": 400},
+    "textkd-gan": {"iterations": 600},
     "agnl": {"iterations": 400},
     "altgan": {"iterations": 800},
     "jsdgan": {"iterations": 300},

@@ -3,7 +3,7 @@
     python tools/bench.py [--json] [--data coco|oracle] [CASE...]
 
 Each figure is a median in milliseconds: for a batch of 64, or per 64 samples. docs/speed.md has the method.
-A family's bare name times its game's steps as its recipe has them at `compact`.
+A family's bare name times its steps as its recipe has them at `compact`.
 """
 
 import argparse
@@ -151,11 +151,11 @@ def ngram_case(corpus: Corpus, count: int) -> float:
 
 
 def game_steps(name: str) -> dict[str, Callable[[], float]]:
-    """A family's adversarial steps as its recipe has them at `compact`, after a little pretraining."""
+    """A family's steps, but for those that only pretrain a critic, as its recipe has them at `compact`."""
     from zoo.training.steps import Steps
 
-    recipe = get_recipe(RECIPES[name])
-    corpus = zoo.load_corpus(recipe.data, keep_unlabelled=FAMILIES[name].unlabelled)
+    recipe, entry = get_recipe(RECIPES[name]), FAMILIES[name]
+    corpus = zoo.load_corpus(recipe.data, keep_unlabelled=entry.unlabelled, ordered=entry.ordered)
     family = get_family(name)(corpus.shape, preset="compact", **recipe.compact)
     family.prepare(corpus)
     family.compile()
@@ -164,11 +164,13 @@ def game_steps(name: str) -> dict[str, Callable[[], float]]:
     def play(turn: Any, batch: int) -> None:
         list(map(float, steps.play(turn, batch).values()))
 
-    for batch in range((10 if name == "textgail" else 150) * ("mle_step" in steps.turns)):
-        play(steps.turns["mle_step"], batch)
+    pretraining, began = [turn for turn in steps.turns.values() if turn.name == "mle_step"], time.monotonic()
+    for batch in range(150 * len(pretraining)):  # so that samples end, as they do in a run
+        if time.monotonic() - began < 30:
+            play(pretraining[0], batch)
     return {
         turn.name: functools.partial(median_ms, functools.partial(play, turn), 1.0)
-        for turn in steps.phases[-1].turns
+        for turn in [*steps.phases[-1].turns, *pretraining]
     }
 
 

@@ -48,12 +48,10 @@ def generate(model: str, n: int, repair: bool, as_json: bool, **options: Any) ->
 @click.option(
     "-n", "--steps", type=int, default=8, show_default=True, help="How many lines, both ends included."
 )
-@click.option("--temperature", type=float, default=0.0, help="Of the decoder.  [default: 0, greedy]")
-@click.option("--seed", type=int, help="For a temperature above 0.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list.")
-def interpolate(model: str, first: str, second: str, as_json: bool, **options: Any) -> None:
+def interpolate(model: str, first: str, second: str, steps: int, as_json: bool) -> None:
     """Print the texts that lie between FIRST and SECOND in a MODEL's latent space."""
-    _print(load(model).interpolate(first, second, **options), as_json)
+    _print(load(model).interpolate(first, second, steps), as_json)
 
 
 def _print(texts: Iterable[str], as_json: bool) -> None:

@@ -1,6 +1,7 @@
 """Writing ONNX: standard operators only, with `noise`, and any source that it needs, as required inputs."""
 
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from zoo.export.graph import encoder_of, sampler_of
 from zoo.export.header import METADATA_KEY, PART_KEY, PARTS, Header, part_of
 
 OPSET = 18  # the newest that tf2onnx accepts
+
+os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "false")  # or it copies the graph before each of its passes
 
 
 def write_onnx(cell: StepCell, header: Header, path: Path) -> None:

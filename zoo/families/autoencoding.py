@@ -75,6 +75,7 @@ class Autoencoding(LanguageFamily):
 
 @dataclass(frozen=True, kw_only=True)
 class CodeGameSettings(DifferentiableSettings, AutoencoderSettings):
+    keyed: bool = False  # ours: the autoencoder of `networks/positional.py` in place of two LSTMs
     noise: PositiveInt = 100  # the width of the generator's input
     code_hidden: PositiveInt = 100  # of the generator's and the critic's layers
     code_layers: PositiveInt = 2
@@ -112,6 +113,9 @@ class CodeGame(DifferentiableGame, Autoencoding):
 
     def game_turns(self, critic: Turn) -> list[Turn]:
         return super().game_turns(critic)[::-1]
+
+    def sizes(self) -> dict[str, Any]:
+        return super().sizes() | self.pick("keyed")
 
     def build_generator(self) -> Autoencoder:
         own = self.pick("noise", "code_hidden", "code_layers")

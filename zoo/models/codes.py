@@ -1,5 +1,6 @@
 """Sentences as vectors: what a `TextGenerator` with a latent space adds."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from zoo.export.header import Header
 from zoo.families.registry import families_in
 from zoo.models.conditions import Texts, check_sampling, encode_texts, is_whole, require
 
-_MOST_STEPS = 10_000
+_POINTS = 128  # that an interpolation decodes
 
 
 class LatentSpace:
@@ -46,14 +47,17 @@ class LatentSpace:
         free = np.broadcast_to(np.int32(FREE), (len(rows), self.header.shape.max_length))
         return list(self.write(seed, (temperature, 0, 1.0), free, code=rows))
 
-    def interpolate(self, first: str, second: str, steps: int = 8, **options: Any) -> list[str]:
-        """The texts of `steps` evenly spaced codes, from that of `first` to that of `second`.
+    def interpolate(self, first: str, second: str, steps: int = 8) -> list[str]:
+        """`steps` texts along the straight line from the code of `first` to that of `second`.
 
-        The options are those of `decode`.
+        Long stretches of the line decode alike, so the steps are spread evenly over the changes of the text.
+        Where it changes less often than that, a text is repeated.
         """
-        rule = f"The number of steps must be a whole number from 2 to {_MOST_STEPS:,}"
-        require(is_whole(steps) and 2 <= steps <= _MOST_STEPS, rule, steps)
-        return self.decode(np.linspace(*self.encode([first, second]), steps), **options)
+        rule = f"The number of steps must be a whole number from 2 to {_POINTS}"
+        require(is_whole(steps) and 2 <= steps <= _POINTS, rule, steps)
+        line = self.decode(np.linspace(*self.encode([first, second]), _POINTS))
+        stages = [text for text, _ in itertools.groupby(line)]
+        return [stages[round(at)] for at in np.linspace(0, len(stages) - 1, steps)]
 
     def attribute(self, having: Texts, lacking: Texts) -> np.ndarray:
         """The mean code of texts that have some attribute, less that of texts that lack it."""

@@ -10,11 +10,12 @@ import tensorflow as tf
 from zoo.data.vocabulary import TextShape
 from zoo.decoding.cell import Given, LatentCell
 from zoo.networks.layers import LSTM, Dense, embed, normal, unit
+from zoo.networks.positional import KeyedDecoder, KeyedEncoder
 from zoo.networks.recurrent import CodedLSTM, last_live
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.sequences import Nest, lengths_of, live_mask, reverse
 
-Sizes = Mapping[str, Any]  # embedding, hidden, tied, dropout, latent, encoder_hidden and shared
+Sizes = Mapping[str, Any]  # embedding, hidden, tied, dropout, latent, encoder_hidden, shared, keyed
 
 
 class RecurrentEncoder(keras.layers.Layer):
@@ -38,6 +39,13 @@ def lstm_decoder(sizes: Sizes, shape: TextShape, kind: type[CodedLSTM] = CodedLS
     return kind(**own, **options, **vars(shape))
 
 
+def plain_pair(sizes: Sizes, shape: TextShape) -> tuple[Any, Any]:
+    """An encoder of a code itself, and its decoder."""
+    if sizes["keyed"]:
+        return KeyedEncoder(sizes, shape), KeyedDecoder(sizes, shape)
+    return RecurrentEncoder(sizes, sizes["latent"]), lstm_decoder(sizes, shape)
+
+
 class Autoencoder(LatentCell):
     """It samples by decoding a `full_code` from its prior. A subclass sets the networks.
 
@@ -45,7 +53,7 @@ class Autoencoder(LatentCell):
     """
 
     abilities = frozenset({"prompt", "code"})
-    spherical = False  # only a code's direction counts
+    spherical = False  # a text's code has length 1
     encoder: Any
     decoder: Any
 
@@ -80,11 +88,12 @@ class Autoencoder(LatentCell):
         """The codes of the samples that `uniform` `[batch, noise_size]` would give."""
         return self.full_code(uniform[:, self.shape.max_length :], given)
 
-    def _fed(self, code: tf.Tensor) -> tf.Tensor:
-        return unit(code) * self.code_width**0.5 if self.spherical else code
+    def fed(self, code: tf.Tensor) -> tf.Tensor:
+        """What the decoder reads: entries of about size 1."""
+        return code * self.code_width**0.5 if self.spherical else code
 
     def start(self, code: tf.Tensor) -> Nest:
-        return self.decoder.start(self._fed(code))
+        return self.decoder.start(self.fed(code))
 
     def logits(self, state: Nest, position: tf.Tensor) -> tf.Tensor:
         return self.decoder.logits(state, position)
@@ -96,7 +105,7 @@ class Autoencoder(LatentCell):
         self, code: tf.Tensor, ids: tf.Tensor, live: tf.Tensor, noise: Noise | None = None
     ) -> tf.Tensor:
         """Teacher forcing: what the decoder's `words` turn into logits."""
-        return self.decoder.outputs(self._fed(code), ids, live, noise)
+        return self.decoder.outputs(self.fed(code), ids, live, noise)
 
     def log_probs_given(
         self, code: tf.Tensor, ids: tf.Tensor, noise: Noise | None = None, history: tf.Tensor | None = None

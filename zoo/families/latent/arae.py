@@ -26,7 +26,7 @@ from zoo.families.differentiable import unpadded
 from zoo.families.schedule import Batch, Logs, Turn
 from zoo.families.settings import Weight
 from zoo.families.updates import minimize
-from zoo.networks.autoencoder import Autoencoder, RecurrentEncoder, Sizes, lstm_decoder
+from zoo.networks.autoencoder import Autoencoder, Sizes, plain_pair
 from zoo.networks.critic import Body, Text
 from zoo.networks.layers import Dense, LayerNorm, normal, unit
 from zoo.ops.noise import Noise
@@ -51,7 +51,7 @@ class SphericalAutoencoder(Autoencoder):
 
     def __init__(self, sizes: Sizes, noise: int, code_hidden: int, code_layers: int, **shape: int) -> None:
         super().__init__(sizes, noise, **shape)
-        self.encoder, self.decoder = RecurrentEncoder(sizes, self.code_width), lstm_decoder(sizes, self.shape)
+        self.encoder, self.decoder = plain_pair(sizes, self.shape)
         self.prior = Perceptron(noise, *[code_hidden] * code_layers, self.code_width)
 
     def full_code(self, uniform: tf.Tensor, given: Given) -> tf.Tensor:
@@ -96,14 +96,15 @@ class ARAESettings(CodeGameSettings):
 
 COMPACT = {
     "hidden": 128,
-    "encoder_hidden": 128,
     "tied": True,
-    "latent": 64,
+    "keyed": True,
+    "latent": 192,
     "noise": 32,
     "code_hidden": 256,
-    "code_noise": 0.04,
-    "denoising": 0.05,
-    "dropout": 0.1,
+    "code_noise": 0.075,
+    "encoder_weight": 0.01,
+    "denoising": 0.01,
+    "dropout": 0.15,
     "sgd": False,
     "mle_rate": 0.01,
     "weight_decay": 0.05,
@@ -112,7 +113,8 @@ COMPACT = {
     "critic_rate": 1e-3,
     "beta_2": 0.9,
     "critic_steps": 3,
-    "iterations": 2000,
+    "mle_epochs": 3,
+    "iterations": 1200,
 }
 
 

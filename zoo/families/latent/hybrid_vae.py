@@ -11,24 +11,20 @@ Departures: layer norm stands for batch norm, the LSTM has no norm, and texts ar
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import keras
 import tensorflow as tf
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from zoo.data.vocabulary import END
-from zoo.decoding.cell import LatentCell
-from zoo.decoding.choice import pick
 from zoo.families import settings
 from zoo.families.latent.vae import ANNEALED, SMOKE_VAE, VAE, VariationalSettings
 from zoo.families.schedule import Logs
 from zoo.networks.autoencoder import Sizes
-from zoo.networks.layers import LSTM, Dense, LayerNorm, Words
+from zoo.networks.layers import Dense, LayerNorm, Words
+from zoo.networks.positional import PositionalLSTM
 from zoo.networks.variational import Variational
-from zoo.ops.noise import Noise, dropout
-from zoo.ops.sequences import Nest, live_mask, rows_of, shift_right
+from zoo.ops.sequences import live_mask, shift_right
 
 
 class Convolutions(keras.layers.Layer):
@@ -70,44 +66,15 @@ class Deconvolutions(keras.layers.Layer):
         return values
 
 
-class State(NamedTuple):
-    lstm: Nest
-    features: tf.Tensor
-
-
-class HybridDecoder(LatentCell):
+class HybridDecoder(PositionalLSTM):
     def __init__(
         self, sizes: Sizes, channels: Sequence[int], features: int, cells: int, **shape: int
     ) -> None:
-        super().__init__(sizes["latent"], conditional=False, **shape)
-        self.dropout, self.words = (
-            sizes["dropout"],
-            Words(self.shape, sizes["embedding"], sizes["hidden"], sizes["tied"]),
-        )
+        super().__init__(sizes, features, **shape)
         self.expand = Deconvolutions(self.latent, [*channels[::-1], features], cells)
-        self.lstm = LSTM(sizes["embedding"] + features, sizes["hidden"], "lstm")
 
     def features(self, code: tf.Tensor) -> tf.Tensor:
-        """`[batch, max_length, features]`."""
         return self.expand.apply(code)[:, : self.shape.max_length]
-
-    def start(self, code: tf.Tensor) -> State:
-        blank, rows = State(self.lstm.zero_state(rows_of(code)), self.features(code)), [rows_of(code)]
-        return self.advance(blank, tf.fill(rows, END), tf.fill(rows, -1))
-
-    def logits(self, state: State, position: tf.Tensor) -> tf.Tensor:
-        return self.words.logits(state.lstm[0], position)
-
-    def advance(self, state: State, token: tf.Tensor, position: tf.Tensor) -> State:
-        ahead = pick(state.features, tf.minimum(position + 1, self.shape.max_length - 1))
-        return state._replace(lstm=self.lstm.step(state.lstm, tf.concat([self.words.embed(token), ahead], 1)))
-
-    def outputs(
-        self, code: tf.Tensor, ids: tf.Tensor, live: tf.Tensor, noise: Noise | None = None
-    ) -> tf.Tensor:
-        words = dropout(self.words.embed(shift_right(ids)), self.dropout, noise, "inputs")
-        hidden = self.lstm.unroll(tf.concat([words, self.features(code)], axis=2), live)
-        return dropout(hidden, self.dropout, noise, "outputs")
 
 
 class HybridAutoencoder(Variational):

@@ -21,7 +21,7 @@ from zoo.decoding.cell import Given
 from zoo.families.autoencoding import SMOKE_CODE_GAME, CodeGame, CodeGameSettings
 from zoo.families.schedule import Batch, Logs, Turn
 from zoo.families.settings import Share
-from zoo.networks.autoencoder import Autoencoder, RecurrentEncoder, Sizes, lstm_decoder
+from zoo.networks.autoencoder import Autoencoder, Sizes, plain_pair
 from zoo.networks.critic import Body, Text
 from zoo.networks.layers import Dense, normal
 from zoo.ops.noise import Noise, dropout
@@ -58,7 +58,7 @@ class ResidualAutoencoder(Autoencoder):
 
     def __init__(self, sizes: Sizes, noise: int, code_hidden: int, code_layers: int, **shape: int) -> None:
         super().__init__(sizes, noise, **shape)
-        self.encoder, self.decoder = RecurrentEncoder(sizes, self.code_width), lstm_decoder(sizes, self.shape)
+        self.encoder, self.decoder = plain_pair(sizes, self.shape)
         self.prior = ResidualMap(noise, code_hidden, code_layers, self.code_width)
 
     def full_code(self, uniform: tf.Tensor, given: Given) -> tf.Tensor:

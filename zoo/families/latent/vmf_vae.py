@@ -82,6 +82,10 @@ class SphericalVAE(Variational):
     def code(self, uniform: tf.Tensor) -> tf.Tensor:
         return unit(super().code(uniform))
 
+    def fed(self, code: tf.Tensor) -> tf.Tensor:
+        """The decoder knows only the sphere, so a code between two others is moved onto it."""
+        return super().fed(unit(code))
+
 
 @dataclass(frozen=True, kw_only=True)
 class VMFSettings(VariationalSettings):
