@@ -8,7 +8,13 @@ RECIPE = Recipe(
     data="coco",
     seed=0,
     paper={},  # the family's defaults
-    compact={"mle_epochs": 4, "iterations": 1500},  # tuned on the validation captions
+    compact={
+        "hidden": 192,
+        "dropout": 0.2,
+        "code_noise": 0.08,
+        "mle_epochs": 4,
+        "iterations": 3000,
+    },  # tuned on the validation captions
 )
 
 if __name__ == "__main__":

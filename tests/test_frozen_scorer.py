@@ -12,12 +12,8 @@ from zoo.ops.noise import Noise
 
 LIKED = 4
 SHAPE = TextShape(vocabulary_size=9, max_length=5)
-LEFT_OUT = {
-    "seqgan",
-    "leakgan",
-    "catgan",
-    "fagan",
-}  # two have this test in their own files; two get no reward
+# The first two have this test in their own files, and the others get no reward.
+LEFT_OUT = {"seqgan", "leakgan", "catgan", "fagan"}
 NAMES = [name for name, entry in FAMILIES.items() if entry.group in ("policy", "conditional")]
 NAMES = ["maligan", *(name for name in NAMES if name not in LEFT_OUT)]
 

@@ -30,7 +30,13 @@ def test_a_model_writes_the_samples_on_its_card(name):
 @every_model
 def test_a_model_has_the_scores_on_its_card(name):
     scores, promised = zoo.evaluate(name), card(name)["scores"]
-    for metric in [*ORDERS, "self_bleu_5", "unique", "copied", "nll"]:
+    for metric in [
+        *ORDERS,
+        "self_bleu_5",
+        "unique",
+        "copied",
+        *{"nll", "reconstruction", "kl"} & {*promised},
+    ]:
         assert scores[metric] == pytest.approx(promised[metric], abs=0.002)
 
 
@@ -55,13 +61,35 @@ def test_a_gan_meets_its_target(name, least_bleu, most_self_bleu):
     assert scores["self_bleu_5"] <= most_self_bleu
 
 
-@pytest.mark.parametrize("name", [name for name in pretrained() if not name.startswith("mle")])
+@pytest.mark.parametrize(
+    "name", [name for name in pretrained() if name.removesuffix("-coco") not in ("mle", "skip-vae", "arae")]
+)
 def test_a_gan_had_real_adversarial_training_and_copies_little(name):
     scores, seconds, moved = (card(name)[part] for part in ("scores", "seconds", "movement"))
     assert scores["copied"] <= 0.05
     assert seconds["adversarial"] >= seconds["total"] / 3
     assert moved["kl_from_start"] > 3 * moved["kl_error"]
     assert moved["start_critic_after"] - moved["start_critic_before"] > 3 * moved["start_critic_gain_error"]
+
+
+def test_arae_meets_its_targets_after_a_real_game():
+    scores, before, seconds = (card("arae-coco")[part] for part in ("scores", "before", "seconds"))
+    assert scores["reconstruction"] >= 0.8
+    assert scores["bleu_2"] >= 0.7
+    assert scores["self_bleu_5"] <= 0.7 < before["scores"]["self_bleu_5"]
+    assert scores["copied"] <= 0.05
+    assert seconds["adversarial"] >= seconds["total"] / 3
+    ends = ["a man riding a motorcycle on a street.", "a cat sitting on a toilet in a bathroom."]
+    texts = zoo.load("arae-coco").interpolate(*ends)
+    assert [texts[0], texts[-1]] == ends
+    assert len(set(texts)) > 2
+
+
+def test_the_shipped_vae_uses_its_code():
+    scores = card("skip-vae-coco")["scores"]
+    assert scores["kl"] > 10
+    assert scores["active_units"] > 16
+    assert scores["copied"] <= 0.05
 
 
 def test_the_conditional_models_keep_their_promises():

@@ -8,6 +8,7 @@ import tensorflow as tf
 from helpers import TINY, every_sequence, gradient_of, random_ids, scramble, tiny, traced
 
 from zoo.data.vocabulary import END, UNKNOWN, TextShape
+from zoo.decoding.loop import decode
 from zoo.families.autoencoding import hide_words
 from zoo.families.latent.vmf_vae import VonMisesFisher
 from zoo.networks.variational import Gaussian
@@ -59,22 +60,30 @@ def test_beta_follows_its_schedule(changes, betas):
     assert [float(family.beta(step)) for step in (0, 25, 50, 500)] == pytest.approx(betas, abs=1e-6)
 
 
+def test_a_short_run_still_ends_on_the_bound_and_one_from_a_trained_model_starts_there():
+    family = tiny("vae", annealing="linear", kl_steps=1000, mle_epochs=10)
+    family.compile(epoch_steps=8)
+    assert [float(family.beta(step)) for step in (0, 30, 60)] == pytest.approx([0, 0.5, 1])
+    assert float(tiny("vae", **family.after_init).beta(0)) == 1
+
+
 def test_word_dropout_hides_inputs_and_leaves_the_targets():
     many = tf.constant(random_ids(2000))
     hidden = hide_words(many, 0.3, Noise(0)).numpy()
     assert np.mean(hidden[many != END] == UNKNOWN) == pytest.approx(0.3, abs=0.02)
     np.testing.assert_array_equal(hidden == END, many == END)
 
-    # With every input hidden, the last token's chances are the same after any prefix, and sum to 1.
+    # With every input hidden, the last token's chances are the same after any prefix.
     family = tiny("vae", TINY, word_dropout=1.0)
     ids = tf.constant(every_sequence(TINY)[-27:])
-    code, history = tf.ones([27, 8]), family.seen_by_decoder(ids, Noise(0))
-    last = scramble(family.generator).log_probs_given(code, ids, history=history).numpy()[:, 2].reshape(9, 3)
+    code = tf.ones([27, 8])
+    last = scramble(family.generator).log_probs_given(code, ids).numpy()[:, 2].reshape(9, 3)
     np.testing.assert_allclose(last, np.tile(last[0], (9, 1)), atol=1e-5)
     assert len(set(last[0])) == 3
-    plain = tiny("vae", TINY, word_dropout=0.0)
-    plain.generator.set_weights(family.generator.get_weights())
-    assert family.mle_loss({"ids": ids}, Noise(0))[0] != plain.mle_loss({"ids": ids}, Noise(0))[0]
+    stepped = decode(family.generator.given({"code": code}), tf.zeros([27, 3]), forced=ids, lanes=27)
+    np.testing.assert_allclose(stepped.log_probs[:, 2], last.ravel(), atol=1e-5)
+    losses = [tiny("vae", word_dropout=share).mle_loss(BATCH, Noise(0))[0] for share in (0.0, 0.5)]
+    assert losses[0] != losses[1]
 
 
 def test_importance_weighting_lifts_the_bound_to_the_likelihood():
@@ -92,7 +101,7 @@ def test_importance_weighting_lifts_the_bound_to_the_likelihood():
     bound = np.sum(q * given.T, axis=1) / q.sum(axis=1) - kl
     assert np.mean(exact - bound) > 0.5
     np.testing.assert_allclose(bound + traced(cell.slack)(tf.constant(ids), 4000), exact, atol=0.1)
-    draws = np.sum(cell.log_probs(tf.constant(np.tile(ids, (4000, 1)))), axis=1).reshape(4000, 8)
+    draws = np.sum(cell.log_probs(tf.constant(np.tile(ids, (20_000, 1)))), axis=1).reshape(-1, 8)
     np.testing.assert_allclose(draws.mean(axis=0), bound, atol=0.1)
 
 

@@ -2,7 +2,7 @@
 
 python tools/record.py run RECIPE... [--seeds 0 1 2]    train what is not yet recorded; it resumes
 python tools/record.py add RUN_FOLDER...                record finished runs of recipes
-python tools/record.py compare DATA                     sweep the pretrained models of a data set
+python tools/record.py compare DATA|MODEL...            sweep pretrained models: a data set's, or one
 """
 
 import argparse
@@ -109,12 +109,21 @@ def run(recipes: list[str], seeds: list[int], preset: str, folder: Path, path: P
         raise zoo.ZooError(f"These runs failed: {', '.join(failed)}.")
 
 
-def compare(data: str, path: Path) -> None:
-    found = zoo.compare([name for name in pretrained() if name.endswith(f"-{data}")])
+def compare(wanted: list[str], path: Path) -> None:
+    """The models must share a data set. Its other models keep their entries."""
+    names = [name for name in pretrained() if any(f"-{name}".endswith(f"-{each}") for each in wanted)]
+    found = zoo.compare(names)
+    data = found["protocol"]["reference"].removesuffix(" (test)")
     shown = ("name", "kind", "count", "scores", "intervals", "curve")
     entries = [{key: _brief(entry[key]) for key in shown if key in entry} for entry in found["entries"]]
     with editing(path) as results:
-        results["comparisons"][data] = found | {"entries": entries}
+        earlier = results["comparisons"].get(data, {"entries": []})["entries"]
+        kept = {entry["name"]: entry for entry in earlier if entry["name"] in pretrained()}
+        merged = (kept | {entry["name"]: entry for entry in entries}).values()
+        in_order = sorted(
+            merged, key=lambda entry: (entry["kind"], entry["name"] * (entry["kind"] == "model"))
+        )
+        results["comparisons"][data] = found | {"entries": in_order}
 
 
 def main() -> None:
@@ -134,8 +143,7 @@ def main() -> None:
         elif given.action == "add":
             add(list(map(Path, given.names)), given.results)
         else:
-            for data in given.names:
-                compare(data, given.results)
+            compare(given.names, given.results)
         if given.results == tables.RESULTS:
             tables.refresh()
     except zoo.ZooError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from record import row_of
-from tables import markdown
+from tables import cells, markdown
 
 import zoo
 from zoo.files import write_json, write_text
@@ -27,6 +27,11 @@ ROWS = {
     "unique": "Unique",
     "copied": "Copied",
     "nll": "Held-out NLL",
+    "iw_nll": "The same, importance-weighted",
+    "kl": "KL, nats a text",
+    "active_units": "Active units",
+    "reconstruction": "Tokens reconstructed",
+    "reconstructed_texts": "Whole texts reconstructed",
     "label_accuracy": "Label accuracy",
     "objective": "Objective",
     "valid": "Valid",
@@ -57,11 +62,14 @@ figure and setting.
 GAME = """
 ## What the adversarial phase did
 
-It took {share:.0%} of the run. At temperature 1, the generator's KL divergence from its start is
+It took {share:.0%} of the run. {effect}
+"""
+NO_MOVEMENT = """The model has no likelihood and its critic began untrained, so only the table shows the effect.
+Before it, the codes are those of an untrained generator."""
+MOVEMENT = """At temperature 1, the generator's KL divergence from its start is
 {kl_from_start:.2f} ± {kl_error:.2f} nats a sample. The discriminator that the phase began with scored its
 samples {start_critic_before:.4f} before and {start_critic_after:.4f} after; the gain's standard error is
-{start_critic_gain_error:.4f}.
-"""
+{start_critic_gain_error:.4f}."""
 
 
 def ship(run: RunFolder) -> Path:
@@ -113,8 +121,9 @@ def describe(card: dict[str, Any]) -> str:
     seconds = card["seconds"]
     phases = ", ".join(f"{name} {value:.0f} s" for name, value in seconds.items() if name != "total")
     game = ""
-    if "movement" in card:
-        game = GAME.format(share=seconds["adversarial"] / seconds["total"], **card["movement"])
+    if "before" in card:
+        effect = MOVEMENT.format(**card["movement"]) if "movement" in card else NO_MOVEMENT
+        game = GAME.format(share=seconds["adversarial"] / seconds["total"], effect=effect)
     return CARD.format(
         **card,
         time=duration(seconds["total"]),
@@ -136,7 +145,7 @@ def table(card: dict[str, Any]) -> str:
     rows = [
         ["Temperature", *(f"{scores['protocol']['temperature']:.3f}" for scores in columns.values())],
         *(
-            [label, *(f"{scores[name]:.3f}" if name in scores else "" for scores in columns.values())]
+            [label, *(cells([scores], [name])[0] for scores in columns.values())]
             for name, label in ROWS.items()
             if name in card["scores"]
         ),

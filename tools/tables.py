@@ -36,6 +36,8 @@ _HEADINGS = {
     "core_minutes": "Core minutes",
     "valid_distinct": "Valid and distinct",
     "lm_score": "LM score",
+    "kl": "KL",
+    "iw_nll": "Weighted NLL",
 }
 
 Results = dict[str, Any]
@@ -60,7 +62,7 @@ def cells(seeds: Sequence[dict[str, Any]], names: Sequence[str]) -> list[str]:
 
     def cell(name: str) -> str:
         values = [scores[name] for scores in seeds if scores.get(name) is not None]
-        if name == "core_minutes" or not values:
+        if name in ("core_minutes", "active_units") or not values:
             return str(math.ceil(statistics.fmean(values))) if values else ""
         return f"{statistics.fmean(values):.3f}" + (
             f" ± {statistics.stdev(values):.3f}" if values[1:] else ""

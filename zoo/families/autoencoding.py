@@ -1,7 +1,8 @@
 """What the latent families share: the autoencoder's settings, and the game on its codes."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import keras
 import tensorflow as tf
@@ -9,6 +10,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from zoo.data.vocabulary import END, UNKNOWN
+from zoo.errors import ZooError
 from zoo.families.differentiable import DifferentiableGame, DifferentiableSettings, LossName, unpadded
 from zoo.families.game import SMOKE_GAME
 from zoo.families.language import LanguageFamily
@@ -31,7 +33,6 @@ class AutoencoderSettings(LanguageSettings):
 
 
 SMOKE_AUTOENCODER = SMOKE_LSTM | {"encoder_hidden": 16, "latent": 8, "sgd": False, "mle_rate": 0.01}
-NO_LIKELIHOOD = {"keep_best": "it has no validation likelihood"}
 
 
 def hide_words(ids: tf.Tensor, share: float, noise: Noise) -> tf.Tensor:
@@ -47,7 +48,8 @@ class Autoencoding(LanguageFamily):
     generator: Any
 
     def sizes(self) -> dict[str, Any]:
-        return super().sizes() | self.pick("latent", "encoder_hidden") | {"shared": self.settings.tied}
+        derived = {"shared": self.settings.tied, "inputless": self.settings.word_dropout == 1}
+        return super().sizes() | self.pick("latent", "encoder_hidden") | derived
 
     def seen_by_encoder(self, ids: tf.Tensor, noise: Noise) -> tf.Tensor:
         return hide_words(ids, self.settings.denoising, noise.fork("denoising"))
@@ -84,18 +86,35 @@ class CodeGameSettings(DifferentiableSettings, AutoencoderSettings):
     beta_1: Share = 0.5
     temperature: Temperature = 0.0
 
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        settings, unused = super().changed(changes), type(self).encoder_hidden
+        if settings.keyed and "encoder_hidden" in changes and settings.encoder_hidden != unused:
+            raise ZooError("With keyed=true the encoder has no LSTM for encoder_hidden. Set keyed=false too.")
+        return dataclasses.replace(settings, encoder_hidden=unused) if settings.keyed else settings
+
 
 SMOKE_CODE_GAME = SMOKE_AUTOENCODER | SMOKE_GAME | {"noise": 4, "code_hidden": 8, "code_layers": 2}
 
 
-class CodeGame(DifferentiableGame, Autoencoding):
+class AutoencoderGame(DifferentiableGame, Autoencoding):
+    """A game beside an autoencoder that has no likelihood. The critic moves first."""
+
+    logged: ClassVar[Sequence[str]] = (*DifferentiableGame.logged, "penalty")
+    unfit = {"keep_best": "it has no validation likelihood"}
+
+    def train_step(self, batch: Batch) -> Logs:
+        return self.play_once(self.game_turns(Turn(self.discriminator_step)), batch)
+
+    def game_turns(self, critic: Turn) -> list[Turn]:
+        return super().game_turns(critic)[::-1]
+
+
+class CodeGame(AutoencoderGame):
     """A GAN whose real data are the encoder's codes. Its generator is the autoencoder's `prior`.
 
     A code goes to the critic as a text of one position, so every loss and stabiliser applies.
     """
 
-    logged: ClassVar[Sequence[str]] = (*DifferentiableGame.logged, "penalty")
-    unfit = NO_LIKELIHOOD
     cell: ClassVar[type[Autoencoder]]
 
     def real_codes(self, batch: Batch) -> tf.Tensor:
@@ -110,9 +129,6 @@ class CodeGame(DifferentiableGame, Autoencoding):
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
         return unpadded(self.fake_codes(batch, noise)[:, None])
-
-    def game_turns(self, critic: Turn) -> list[Turn]:
-        return super().game_turns(critic)[::-1]
 
     def sizes(self) -> dict[str, Any]:
         return super().sizes() | self.pick("keyed")

@@ -39,6 +39,7 @@ class Family(keras.Model):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]]
     logged: ClassVar[Sequence[str]] = ("nll",)  # what `train_step` reports
     unfit: ClassVar[Mapping[str, str]] = {}  # inherited settings that must keep their default, and why
+    after_init: ClassVar[Mapping[str, Any]] = {}  # what changes when it starts from a trained generator
     generator: Any
 
     def __init__(self, shape: TextShape, *, preset: str = "paper", seed: int = 0, **changes: Any) -> None:
@@ -89,6 +90,10 @@ class Family(keras.Model):
 
     def prepare(self, corpus: Corpus) -> None:
         """Before training, takes from the corpus whatever its shape does not tell."""
+
+    def remarks(self, corpus: Corpus) -> list[str]:
+        """What a user should hear of how it reads the corpus."""
+        return []
 
     def appraise(self, sampler: CellSampler, texts: Sequence[str], real: Batch) -> dict[str, float]:
         """Scores on the family's own task, from a generator, its samples and held-out rows."""

@@ -55,7 +55,8 @@ class LatentSpace:
         """
         rule = f"The number of steps must be a whole number from 2 to {_POINTS}"
         require(is_whole(steps) and 2 <= steps <= _POINTS, rule, steps)
-        line = self.decode(np.linspace(*self.encode([first, second]), _POINTS))
+        start, end = self.encode([first, second])
+        line = self.decode(np.linspace(start, end, _POINTS))
         stages = [text for text, _ in itertools.groupby(line)]
         return [stages[round(at)] for at in np.linspace(0, len(stages) - 1, steps)]
 

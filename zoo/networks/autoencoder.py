@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from zoo.data.vocabulary import TextShape
+from zoo.data.vocabulary import UNKNOWN, TextShape
 from zoo.decoding.cell import Given, LatentCell
 from zoo.networks.layers import LSTM, Dense, embed, normal, unit
 from zoo.networks.positional import KeyedDecoder, KeyedEncoder
@@ -15,7 +15,8 @@ from zoo.networks.recurrent import CodedLSTM, last_live
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.sequences import Nest, lengths_of, live_mask, reverse
 
-Sizes = Mapping[str, Any]  # embedding, hidden, tied, dropout, latent, encoder_hidden, shared, keyed
+# embedding, hidden, tied, dropout, latent, encoder_hidden, shared, inputless, keyed
+Sizes = Mapping[str, Any]
 
 
 class RecurrentEncoder(keras.layers.Layer):
@@ -50,6 +51,7 @@ class Autoencoder(LatentCell):
     """It samples by decoding a `full_code` from its prior. A subclass sets the networks.
 
     The decoder is a `LatentCell` with `words` and `outputs`. If `shared`, the encoder reads its embeddings.
+    If `inputless`, the decoder reads UNKNOWN for every token.
     """
 
     abilities = frozenset({"prompt", "code"})
@@ -60,6 +62,7 @@ class Autoencoder(LatentCell):
     def __init__(self, sizes: Sizes, noise: int, **shape: int) -> None:
         super().__init__(noise, conditional=False, **shape)
         self.code_width, self.dropout = sizes["latent"], sizes["dropout"]
+        self.inputless = sizes["inputless"]
         table = (self.shape.vocabulary_size, sizes["embedding"])
         self.embedding = None if sizes["shared"] else self.add_weight(table, normal())
 
@@ -92,6 +95,9 @@ class Autoencoder(LatentCell):
         """What the decoder reads: entries of about size 1."""
         return code * self.code_width**0.5 if self.spherical else code
 
+    def _heard(self, tokens: tf.Tensor) -> tf.Tensor:
+        return 0 * tokens + UNKNOWN if self.inputless else tokens
+
     def start(self, code: tf.Tensor) -> Nest:
         return self.decoder.start(self.fed(code))
 
@@ -99,13 +105,13 @@ class Autoencoder(LatentCell):
         return self.decoder.logits(state, position)
 
     def advance(self, state: Nest, token: tf.Tensor, position: tf.Tensor) -> Nest:
-        return self.decoder.advance(state, token, position)
+        return self.decoder.advance(state, self._heard(token), position)
 
     def outputs(
         self, code: tf.Tensor, ids: tf.Tensor, live: tf.Tensor, noise: Noise | None = None
     ) -> tf.Tensor:
         """Teacher forcing: what the decoder's `words` turn into logits."""
-        return self.decoder.outputs(self.fed(code), ids, live, noise)
+        return self.decoder.outputs(self.fed(code), self._heard(ids), live, noise)
 
     def log_probs_given(
         self, code: tf.Tensor, ids: tf.Tensor, noise: Noise | None = None, history: tf.Tensor | None = None

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import tensorflow as tf
 
 from zoo.networks.autoencoder import Autoencoder, RecurrentEncoder, Sizes
+from zoo.networks.layers import NEVER
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import scored_mask
 
@@ -102,9 +103,9 @@ class Variational(Autoencoder):
 
         def log_weight(draw: tf.Tensor) -> tf.Tensor:
             code = self.posterior.draw(parameters, Noise(0, draw, "importance"))
-            return tf.reduce_sum(self.log_probs_given(code, ids), 1) - self.posterior.log_ratio(
-                parameters, code
-            )
+            log_probs = self.log_probs_given(code, ids)
+            possible = tf.where(log_probs > NEVER / 2, log_probs, 0.0)  # as in nll, an early end is left out
+            return tf.reduce_sum(possible, axis=1) - self.posterior.log_ratio(parameters, code)
 
         weights = tf.map_fn(log_weight, tf.range(draws), fn_output_signature=tf.float32)
         return tf.reduce_logsumexp(weights, axis=0) - math.log(draws) - tf.reduce_mean(weights, axis=0)

@@ -87,19 +87,13 @@ def train(
             keep_unlabelled=entry.unlabelled,
             ordered=entry.ordered,
         )
-    if reward is not None and "score" in entry.takes:
-        if data.train.scores:
-            raise ZooError("Give scores by --score-column or by --reward, not both.")
-        data, reward = (
-            data.scored(Objective(name_of_reward(reward), find_reward(reward), data).of_texts),
-            None,
-        )
+    if "score" in entry.takes:
+        data, reward = _with_feedback(data, score_column, reward), None
     if data.tokenizer.pieces and entry.takes and not entry.columns:
         raise ZooError(
             f"{family} keeps given words whole, which word pieces would not. Use --tokenizer word."
         )
-    pretrained = init and {"mle_epochs", "iterations"} <= vars(get_family(family).defaults).keys()
-    changes = ({"mle_epochs": 0} if pretrained else {}) | (settings or {})
+    changes = (_after_init(get_family(family)) if init else {}) | (settings or {})
     model = build(family, data, preset, seed, changes, columns, reward)
     if init:
         start_from(load(init), model, data)
@@ -125,6 +119,24 @@ def train(
             write_json(folder.metrics, {"family": family, "seed": seed, **notes, **results})
             display.say(f"Finished in {duration(results['seconds']['total'])}.")
         return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")))
+
+
+def _after_init(kind: Any) -> dict[str, Any]:
+    """A family with a game skips its pretraining."""
+    pretrains = {"mle_epochs", "iterations"} <= vars(kind.defaults).keys()
+    return {**kind.after_init, **({"mle_epochs": 0} if pretrains else {})}
+
+
+def _with_feedback(corpus: Corpus, column: str | None, reward: Any) -> Corpus:
+    if column and not corpus.train.scores:
+        raise ZooError("This Corpus has no scores. Give score_column to load_corpus.")
+    if reward is None:
+        return corpus
+    if corpus.train.scores:
+        raise ZooError("Give scores by --score-column or by --reward, not both.")
+    if reward == "bleu":
+        raise ZooError("The reward bleu would hold each training line against itself. Choose another.")
+    return corpus.scored(Objective(name_of_reward(reward), find_reward(reward), corpus).of_texts)
 
 
 def build(
@@ -165,7 +177,7 @@ def _train_and_finish(
 ) -> dict[str, Any]:
     from zoo.training.finishing import finish
 
-    for remark in corpus.remarks:
+    for remark in [*corpus.remarks, *model.remarks(corpus)]:
         display.say(remark)
     if "label" in model.generator.abilities and not corpus.terms:
         sizes = Counter(filter(None, [*corpus.train.labels, *corpus.validation.labels])).most_common()

@@ -7,7 +7,9 @@ so moves its codes toward those that the generator can make. A code c has length
     1 x encoder       0.1 D(c)                              1 x generator   -D(G(z))
 
 Departures: the generator has layer norm for batch norm, and its codes have length 1 too. The critic has no
-norm, since the penalty is on each sample. The code also sets the decoder's first state.
+norm, since the penalty is on each sample. The code also sets the decoder's first state. The encoder's step
+has its own SGD, since under Adam its weight would count for nothing. Attribute arithmetic acts on c, so that
+it applies to real sentences, where the authors' acts on z.
 """
 
 import itertools
@@ -142,9 +144,6 @@ class ARAE(CodeGame):
     def game_turns(self, critic: Turn) -> list[Turn]:
         critic, generator = super().game_turns(critic)
         return [Turn(self.mle_step), critic, Turn(self.encoder_step), generator]
-
-    def train_step(self, batch: Batch) -> Logs:
-        return self.play_once(self.game_turns(Turn(self.discriminator_step)), batch)
 
     def mle_updates(self, epoch_steps: int | None) -> int:
         return super().mle_updates(epoch_steps) + self.settings.iterations

@@ -52,7 +52,7 @@ class State(NamedTuple):
 class OpeningLSTM(LatentCell):
     """The code gives the first output, and the LSTM never sees it."""
 
-    def __init__(self, sizes: Sizes, **shape: int) -> None:
+    def __init__(self, sizes: Sizes, **shape: Any) -> None:
         super().__init__(sizes["latent"], conditional=False, **shape)
         hidden, self.dropout = sizes["hidden"], sizes["dropout"]
         self.words = Words(self.shape, sizes["embedding"], hidden, sizes["tied"])
@@ -79,7 +79,7 @@ class OpeningLSTM(LatentCell):
 class FirstTokenVAE(Variational):
     kind = "first-token"
 
-    def __init__(self, sizes: Sizes, **shape: int) -> None:
+    def __init__(self, sizes: Sizes, **shape: Any) -> None:
         super().__init__(sizes, encoder=FirstToken(sizes), **shape)
         self.decoder = OpeningLSTM(sizes, **shape)
 
@@ -126,6 +126,11 @@ class ARN(DifferentiableGame, VAE):
     def beta(self, step: Any) -> tf.Tensor:
         """Annealing goes on through the game."""
         return super().beta(self.count("mle") + self.count("generator"))
+
+    def annealed_updates(self, epoch_steps: int | None) -> int:
+        return (
+            super().annealed_updates(epoch_steps) + self.settings.iterations * self.settings.generator_steps
+        )
 
     def fake_text(self, batch: Batch, noise: Noise) -> Text:
         uniform = noise.fork("code").uniform([batch["ids"].shape[0], self.generator.noise_size])

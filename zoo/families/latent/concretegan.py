@@ -4,9 +4,10 @@ Two games train together: ARAE's on codes, and one on the text that generated co
 discriminator judges every prefix, so the decoder learns by REINFORCE with no rollouts.
 
     1, 2  ARAE's steps          3  cross-entropy of real text against y ~ decoder(G(z))
-    4     R_t = sum_(s>=t) gamma^(s-t) D(y_1..s)       L = PG(R - moving mean of R)
+    4     R_t = sum_(s>=t) gamma^(s-t) (D(y_1..s) - mean D)       L = PG(R - moving mean of R)
 
 The paper's sizes were not found. We use ARAE's, and the reward, discount and baseline are our choices.
+D is positive, so without its mean taken off a long text would earn most.
 """
 
 from typing import Any
@@ -72,7 +73,9 @@ class ConcreteGAN(ARAE):
         learner = self.learners["decoder"]
         ids, given = self.decoded(batch, learner.noise())
         live, rewards = live_mask(ids), self.rewards(ids)
-        returns = discounted_returns(tf.where(live, rewards, 0.0), self.settings.discount)
+        returns = discounted_returns(
+            tf.where(live, rewards - masked_mean(rewards, live), 0.0), self.settings.discount
+        )
         advantages = moving_advantages(returns, live, self.usual, self.settings.baseline_decay)
 
         def objective() -> tuple[tf.Tensor, Logs]:

@@ -9,7 +9,7 @@ The paper also starts the encoder from a language model, which we leave out.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -61,7 +61,7 @@ class State(NamedTuple):
 
 
 class DilatedDecoder(LatentCell):
-    def __init__(self, sizes: Sizes, dilations: Sequence[int], **shape: int) -> None:
+    def __init__(self, sizes: Sizes, dilations: Sequence[int], **shape: Any) -> None:
         super().__init__(sizes["latent"], conditional=False, **shape)
         outer, self.dropout = sizes["hidden"], sizes["dropout"]
         self.words = Words(self.shape, sizes["embedding"], outer, sizes["tied"])
@@ -98,7 +98,7 @@ class DilatedDecoder(LatentCell):
 class DilatedAutoencoder(Variational):
     kind = "dilated-vae"
 
-    def __init__(self, sizes: Sizes, dilations: Sequence[int], **shape: int) -> None:
+    def __init__(self, sizes: Sizes, dilations: Sequence[int], **shape: Any) -> None:
         super().__init__(sizes, **shape)
         self.decoder = DilatedDecoder(sizes, dilations, **shape)
 

@@ -6,6 +6,7 @@ can be asked for at a given score. A scorer F learns s from real codes, and hold
     L_F = (F(c) - s)^2       L_D = D(G(z, s)) - D(c) + 10 GP       L_G = -D(G(z, s)) + w (F(G(z, s)) - s)^2
 
 Only the abstract and a review were at hand, so these losses are our design, on LaTextGAN's networks.
+The score is a column, a function's value or one of two labels. Text with none is scored by its length.
 """
 
 from collections.abc import Sequence
@@ -82,7 +83,6 @@ class FCGAN(Primed, LaTextGAN):
     generator: FeedbackAutoencoder
 
     def scores(self, batch: Batch) -> tf.Tensor:
-        """Text that has no other score is scored by its length."""
         if self.settings.labels:
             return tf.cast(batch["label"], tf.float32)
         if "score" in batch:
@@ -118,6 +118,15 @@ class FCGAN(Primed, LaTextGAN):
         free = np.full((_APPRAISED, self.shape.max_length), FREE, np.int32)
         ids = sampler.sample(noise, free, self.settings.temperature, 0, 1.0, score=asked)
         return {"score_error": float(np.abs(cell.score_of(sampler.encode(ids)) - asked).mean())}
+
+    def remarks(self, corpus: Corpus) -> list[str]:
+        if self.settings.labels:
+            return ["A score of 0 stands for the label {!r}, and 1 for {!r}.".format(*corpus.labels)]
+        if corpus.train.scores:
+            return []
+        return [
+            f"With no --score-column or --reward, a text's score is its tokens over {self.shape.max_length}."
+        ]
 
     def prime(self, corpus: Corpus) -> None:
         if self.settings.labels and (corpus.train.scores or self.shape.classes != 2):

@@ -11,6 +11,7 @@ Departures: layer norm stands for batch norm, the LSTM has no norm, and texts ar
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -68,7 +69,7 @@ class Deconvolutions(keras.layers.Layer):
 
 class HybridDecoder(PositionalLSTM):
     def __init__(
-        self, sizes: Sizes, channels: Sequence[int], features: int, cells: int, **shape: int
+        self, sizes: Sizes, channels: Sequence[int], features: int, cells: int, **shape: Any
     ) -> None:
         super().__init__(sizes, features, **shape)
         self.expand = Deconvolutions(self.latent, [*channels[::-1], features], cells)
@@ -80,7 +81,7 @@ class HybridDecoder(PositionalLSTM):
 class HybridAutoencoder(Variational):
     kind = "hybrid-vae"
 
-    def __init__(self, sizes: Sizes, channels: Sequence[int], features: int, **shape: int) -> None:
+    def __init__(self, sizes: Sizes, channels: Sequence[int], features: int, **shape: Any) -> None:
         cells = -(-shape["max_length"] // 2 ** len(channels))
         encoder = Convolutions([sizes["embedding"], *channels], cells, 2 * sizes["latent"])
         super().__init__(sizes, encoder=encoder, **shape)

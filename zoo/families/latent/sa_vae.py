@@ -4,13 +4,15 @@ The encoder only starts each sentence's posterior. K steps of gradient descent o
 refine it, and training differentiates through those steps.
 
     l_0 = encoder(x) = (mean, log variance)       v_0 = 0
-    v_(k+1) = 0.5 v_k - clip(grad L(l_k))         l_(k+1) = l_k + v_(k+1)       train on L(l_K)
+    v_(k+1) = 0.5 v_k - clip(grad L(l_k))         l_(k+1) = l_k + rate v_(k+1)       train on L(l_K)
 
-Departures: second derivatives are exact, where the authors use finite differences. The likelihood, the KL
-and the active units are refined too, but `encode` gives l_0's mean, since an export holds no gradients.
+Departures: second derivatives are exact, where the authors use finite differences, and each sentence's
+gradient is clipped on its own. The likelihood, the KL and the active units are refined too, but `encode`
+gives l_0's mean, since an export holds no gradients.
 """
 
 import functools
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -34,7 +36,7 @@ class RefiningAutoencoder(Variational):
     kind = "sa-vae"
 
     def __init__(
-        self, sizes: Sizes, refinements: int, refinement_rate: float, skip: bool, **shape: int
+        self, sizes: Sizes, refinements: int, refinement_rate: float, skip: bool, **shape: Any
     ) -> None:
         super().__init__(sizes, **shape)
         self.refinements, self.rate = refinements, refinement_rate
@@ -66,7 +68,7 @@ class RefiningAutoencoder(Variational):
 @dataclass(frozen=True, kw_only=True)
 class SAVAESettings(YahooSettings):
     refinements: NonNegativeInt = 20  # K
-    refinement_rate: PositiveFloat = 1.0
+    refinement_rate: PositiveFloat = 1 / 32  # theirs is 1, on the mean loss of 32 sentences
     skip: bool = False  # Skip-VAE's decoder
 
 

@@ -41,7 +41,7 @@ class SkipLSTM(CodedLSTM):
 class SkipAutoencoder(Variational):
     kind = "skip-vae"
 
-    def __init__(self, sizes: Sizes, **shape: int) -> None:
+    def __init__(self, sizes: Sizes, **shape: Any) -> None:
         super().__init__(sizes, **shape)
         self.decoder = lstm_decoder(sizes, self.shape, SkipLSTM)
 

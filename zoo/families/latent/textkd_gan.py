@@ -18,8 +18,8 @@ from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given, Writer
 from zoo.decoding.choice import Controls
-from zoo.families.autoencoding import NO_LIKELIHOOD, SMOKE_AUTOENCODER, AutoencoderSettings, Autoencoding
-from zoo.families.differentiable import DifferentiableGame, unpadded
+from zoo.families.autoencoding import SMOKE_AUTOENCODER, AutoencoderGame, AutoencoderSettings
+from zoo.families.differentiable import unpadded
 from zoo.families.direct import wgan_gp
 from zoo.families.schedule import Batch, Logs, Turn
 from zoo.networks.autoencoder import Autoencoder, RecurrentEncoder, Sizes, lstm_decoder
@@ -34,7 +34,7 @@ class Student(Autoencoder):
     kind = "student"
     abilities = frozenset({"code"})
 
-    def __init__(self, sizes: Sizes, noise: int, channels: int, blocks: int, **shape: int) -> None:
+    def __init__(self, sizes: Sizes, noise: int, channels: int, blocks: int, **shape: Any) -> None:
         super().__init__(sizes, noise, **shape)
         self.encoder, self.decoder = RecurrentEncoder(sizes, self.code_width), lstm_decoder(sizes, self.shape)
         self.writer = ResidualGenerator(channels, blocks, noise, **shape)
@@ -73,16 +73,15 @@ COMPACT = wgan_gp.COMPACT | {
 
 
 @keras.saving.register_keras_serializable("zoo")
-class TextKDGAN(DifferentiableGame, Autoencoding):
+class TextKDGAN(AutoencoderGame):
     family_name = "textkd-gan"
-    defaults: Any = TextKDSettings()
+    defaults = TextKDSettings()
     presets = {
         "paper": {},
         "compact": COMPACT,
         "smoke": wgan_gp.SMOKE | SMOKE_AUTOENCODER | {"noise": 4, "channels": 8, "mle_epochs": 0},
     }
-    logged = (*wgan_gp.WGANGP.logged, "teacher_loss")
-    unfit = NO_LIKELIHOOD
+    logged = (*AutoencoderGame.logged, "teacher_loss")
 
     def soft(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
         """`[batch, time, vocabulary]`, padding included. With `noise`, dropout is on."""
@@ -107,10 +106,7 @@ class TextKDGAN(DifferentiableGame, Autoencoding):
         return unpadded(self.generator.writer.distributions(code))
 
     def game_turns(self, critic: Turn) -> list[Turn]:
-        return [Turn(self.mle_step), *super().game_turns(critic)[::-1]]
-
-    def train_step(self, batch: Batch) -> Logs:
-        return self.play_once(self.game_turns(Turn(self.discriminator_step)), batch)
+        return [Turn(self.mle_step), *super().game_turns(critic)]
 
     def mle_updates(self, epoch_steps: int | None) -> int:
         return super().mle_updates(epoch_steps) + self.settings.iterations

@@ -9,6 +9,7 @@ the KL's weight rises slowly, and word dropout hides tokens from the decoder.
 The other VAEs change the posterior or the decoder. `free_bits` (Kingma et al. 2016) is not in the paper.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
@@ -18,6 +19,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from pydantic.dataclasses import dataclass
 
 from zoo.families.autoencoding import SMOKE_AUTOENCODER, AutoencoderSettings, Autoencoding
+from zoo.families.base import Roles
 from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import Weight
 from zoo.losses.likelihood import negative_log_likelihood
@@ -27,13 +29,15 @@ from zoo.ops.noise import Noise
 from zoo.ops.schedules import linear
 from zoo.ops.sequences import scored_mask
 
+_ANNEALED_BY = 0.75  # of a run: a longer schedule is sped up, or a small corpus would never get to the bound
+
 
 class SentenceVAE(Variational):
     """The code sets the decoder's first state, and nothing else."""
 
     kind = "vae"
 
-    def __init__(self, sizes: Sizes, **shape: int) -> None:
+    def __init__(self, sizes: Sizes, **shape: Any) -> None:
         super().__init__(sizes, **shape)
         self.decoder = lstm_decoder(sizes, self.shape, joined=False)
 
@@ -85,9 +89,11 @@ SMOKE_VAE = SMOKE_AUTOENCODER | {"kl_delay": 0, "kl_steps": 10}
 @keras.saving.register_keras_serializable("zoo")
 class VAE(Autoencoding):
     family_name = "vae"
-    defaults: Any = VAESettings()
-    presets: Any = {"paper": {}, "compact": ANNEALED, "smoke": SMOKE_VAE}
+    defaults: ClassVar[VariationalSettings] = VAESettings()
+    presets = {"paper": {}, "compact": ANNEALED, "smoke": SMOKE_VAE}
     logged: ClassVar[Sequence[str]] = ("nll", "kl", "beta")
+    after_init = {"kl_steps": 0}
+    updates = 0  # in the whole run, once that is known
 
     def train_step(self, batch: Batch) -> Logs:
         return self.report(self.mle_step(batch))
@@ -114,10 +120,21 @@ class VAE(Autoencoding):
         settings = self.settings
         if not settings.kl_steps:
             return tf.constant(1.0)
-        share = linear(tf.maximum(step - settings.kl_delay, 0), 0.0, 1.0, settings.kl_steps)
+        whole = settings.kl_delay + settings.kl_steps
+        pace = max(1.0, whole / (_ANNEALED_BY * (self.updates or math.inf)))
+        share = linear(
+            tf.maximum(pace * tf.cast(step, tf.float32) - settings.kl_delay, 0), 0.0, 1.0, settings.kl_steps
+        )
         if settings.annealing == "sigmoid":  # stretched, so that it starts at 0 and reaches 1
             share = 0.5 + 0.5 * tf.tanh(6 * share - 3) / tf.tanh(3.0)
         return settings.kl_start + (1 - settings.kl_start) * share
+
+    def roles(self, epoch_steps: int | None) -> Roles:
+        self.updates = self.annealed_updates(epoch_steps)
+        return super().roles(epoch_steps)
+
+    def annealed_updates(self, epoch_steps: int | None) -> int:
+        return self.mle_updates(epoch_steps)
 
     def build_generator(self) -> Variational:
         return SentenceVAE(self.sizes(), **vars(self.shape))

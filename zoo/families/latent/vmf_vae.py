@@ -10,6 +10,7 @@ The KL is the exact one; the authors' code has that of two more dimensions.
 """
 
 import functools
+from typing import Annotated
 
 import keras
 import numpy as np
@@ -95,8 +96,8 @@ class VMFSettings(VariationalSettings):
     embedding: PositiveInt = 100
     hidden: PositiveInt = 400
     encoder_hidden: PositiveInt = 400
-    latent: int = Field(50, ge=2)
-    concentration: float = Field(80.0, gt=0, le=1e5)  # k
+    latent: Annotated[int, Field(ge=2)] = 50
+    concentration: Annotated[float, Field(gt=0, le=1e5)] = 80.0  # k
     dropout: Share = 0.5
     sgd: bool = True
     mle_rate: PositiveFloat = 10.0
