@@ -8,7 +8,14 @@ RECIPE = Recipe(
     data="book",
     seed=0,
     paper={},  # the family's defaults
-    compact={},  # the family's own preset
+    compact={  # two LSTMs learn next to nothing of 5,000 sentences, and their samples collapse
+        "keyed": True,
+        "latent": 128,
+        "code_dropout": 0.65,
+        "mle_epochs": 12,
+        "code_hidden": 128,
+        "iterations": 3000,
+    },
 )
 
 if __name__ == "__main__":

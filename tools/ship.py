@@ -64,8 +64,8 @@ GAME = """
 
 It took {share:.0%} of the run. {effect}
 """
-NO_MOVEMENT = """The model has no likelihood and its critic began untrained, so only the table shows the effect.
-Before it, the codes are those of an untrained generator."""
+NO_MOVEMENT = """The model has no likelihood and its critic began untrained, so only the table shows
+the effect. Before it, the codes are those of an untrained generator."""
 MOVEMENT = """At temperature 1, the generator's KL divergence from its start is
 {kl_from_start:.2f} ± {kl_error:.2f} nats a sample. The discriminator that the phase began with scored its
 samples {start_critic_before:.4f} before and {start_critic_after:.4f} after; the gain's standard error is

@@ -56,8 +56,10 @@ def _forced(trial: Trial) -> dict[str, float]:
 def _weighted(trial: Trial) -> dict[str, float]:
     """The bound varies much from line to line and its slack little, so only the bound needs every line."""
     model, lines = trial.model, trial.reference.held_out
-    (ids, scored, _), few = encode_lines(model, lines), encode_lines(model, some(lines, _WEIGHTED_LINES))[0]
-    slack = model.sampler.apply("slack", few, sizes=(_WEIGHTED_LINES,), draws=_DRAWS).mean() * len(ids)
+    count = min(_WEIGHTED_LINES, max(4, len(trial.texts) // 150))  # a trial of few samples stays quick
+    (ids, scored, _), few = encode_lines(model, lines), encode_lines(model, some(lines, count))[0]
+    trial.protocol["weighted_lines"] = len(few)
+    slack = model.sampler.apply("slack", few, sizes=(len(few),), draws=_DRAWS).mean() * len(ids)
     bound = model.sampler.log_probs(ids)[scored].sum(dtype=np.float64)
     return {"iw_nll": float(-(bound + slack) / max(scored.sum(), 1))}
 
@@ -94,7 +96,7 @@ CODE_METRICS = {
         ),
         "iw_nll": (
             _weighted,
-            f"nll, less what {_DRAWS} importance-weighted draws gain on {_WEIGHTED_LINES} of the lines",
+            f"nll, less what {_DRAWS} importance-weighted draws gain on up to {_WEIGHTED_LINES} of the lines",
             [_POSTERIOR, _KERAS],
         ),
     }.items()

@@ -47,7 +47,8 @@ class STGAN(LaTextGAN):
     defaults = STGANSettings()
     presets = {
         "paper": {},
-        "compact": COMPACT | {"hidden": 96, "code_dropout": 0.1, "mle_epochs": 8},
+        # A small corpus gives weak codes, whose greedy decodings are a few stock lines.
+        "compact": COMPACT | {"hidden": 96, "code_dropout": 0.1, "mle_epochs": 8, "temperature": 0.7},
         "smoke": SMOKE_CODE_GAME,
     }
 
