@@ -47,8 +47,9 @@ def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
         }
         moved = {key for key, weight in weights.items() if (weight.numpy() != before[key]).any()}
         assert moved <= own, turn.name
-        # Some losses ignore the critic's bias, or its head; all else must get a gradient.
-        idle = {key for key in own - moved if not re.search(r"critics\.0\.(bias|kernel)$|code_head", key)}
+        # Some losses ignore a shift of the critic's scores, or its head; all else must get a gradient.
+        ignored = r"critics\.0\.(bias|kernel|body\.stack\.outer\.1\.bias)$|code_head"
+        idle = {key for key in own - moved if not re.search(ignored, key)}
         assert not idle, (turn.name, idle)
 
 

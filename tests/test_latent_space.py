@@ -30,7 +30,7 @@ from zoo.models.code_scores import collapse, posterior, reconstruction
 from zoo.ops.noise import Noise
 
 TEXTS = ["one two three", "five six seven eight nine ten", "two"]
-QUICK = {"dilated-vae", "feedback"}  # and "arae", in the run below
+QUICK = {"dilated-vae"}  # and "arae", in the run below
 every_kind = pytest.mark.parametrize("kind", LATENT_KINDS)
 
 

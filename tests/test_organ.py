@@ -95,7 +95,7 @@ def test_two_functions_of_one_name_have_different_checksums_and_a_noisy_one_keep
 
 
 def test_only_organ_takes_a_reward_and_a_stored_name_is_never_imported(counting):
-    with pytest.raises(zoo.ZooError, match="organ does"):
+    with pytest.raises(zoo.ZooError, match="organ and fcgan do"):
         zoo.train("seqgan", counting, reward="bleu")
     loaded = zoo.families.ORGAN.from_config(tiny("organ").get_config() | {"reward": "builtins:bool"})
     with pytest.raises(zoo.ZooError, match="--reward MODULE:FUNCTION"):

@@ -12,6 +12,7 @@ from zoo.decoding.loop import decode
 from zoo.families.autoencoding import hide_words
 from zoo.families.latent.vmf_vae import VonMisesFisher
 from zoo.networks.variational import Gaussian
+from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
 from zoo.ops.sequences import live_mask
 
@@ -100,8 +101,8 @@ def test_importance_weighting_lifts_the_bound_to_the_likelihood():
     kl = (mean**2 + np.exp(log_variance) - 1 - log_variance)[:, 0] / 2
     bound = np.sum(q * given.T, axis=1) / q.sum(axis=1) - kl
     assert np.mean(exact - bound) > 0.5
-    np.testing.assert_allclose(bound + traced(cell.slack)(tf.constant(ids), 4000), exact, atol=0.1)
-    draws = np.sum(cell.log_probs(tf.constant(np.tile(ids, (20_000, 1)))), axis=1).reshape(-1, 8)
+    np.testing.assert_allclose(bound + compiled(cell.slack)(tf.constant(ids), 20_000), exact, atol=0.1)
+    draws = np.sum(compiled(cell.log_probs)(tf.constant(np.tile(ids, (20_000, 1)))), axis=1).reshape(-1, 8)
     np.testing.assert_allclose(draws.mean(axis=0), bound, atol=0.1)
 
 
