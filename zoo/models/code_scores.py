@@ -54,7 +54,7 @@ def _forced(trial: Trial) -> dict[str, float]:
 
 
 def _weighted(trial: Trial) -> dict[str, float]:
-    """The bound varies much from line to line and its slack little, so only the bound needs every line."""
+    """The bound is of every line, so that it compares with `nll`. Only its costly slack is of a few."""
     model, lines = trial.model, trial.reference.held_out
     count = min(_WEIGHTED_LINES, max(4, len(trial.texts) // 150))  # a trial of few samples stays quick
     (ids, scored, _), few = encode_lines(model, lines), encode_lines(model, some(lines, count))[0]
