@@ -1,5 +1,7 @@
 """The autoencoders with a GAN, each against its paper's claims."""
 
+from types import SimpleNamespace
+
 import keras
 import numpy as np
 import pytest
@@ -215,6 +217,16 @@ def test_fcgan_draws_scores_as_the_training_text_has_them():
         tiny("fcgan", corpus=corpus.scored(lambda texts: [0.5] * len(texts)))
     with pytest.raises(zoo.ZooError, match="not both"):
         tiny("fcgan", LABELLED, corpus, labels=True)
+
+
+def test_fcgans_error_is_over_all_the_scores_of_a_sorted_table(monkeypatch):
+    family = tiny("fcgan")
+    monkeypatch.setattr(family.generator, "score_of", lambda code: np.zeros(len(code)))
+    sampler = SimpleNamespace(
+        cell=family.generator, sample=lambda noise, *_, **__: noise, encode=lambda ids: ids
+    )
+    real = {"score": np.repeat(np.float32([0, 1]), 1000)}
+    assert family.appraise(sampler, [], real)["score_error"] == pytest.approx(0.5, abs=0.07)
 
 
 def test_a_column_of_scores_is_read_as_people_save_it(tmp_path):

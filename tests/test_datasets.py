@@ -296,6 +296,7 @@ def test_snli_is_short_distinct_lines_and_the_book_is_in_order(monkeypatch):
         == "but"
     )
     assert book.test.samples[-1][-4:] == ["of", "uniting", "them", "."]
+    assert (len(book.train) + len(book.validation), len(book.test)) == (5344, 721)
     assert "gutenberg" not in book.vocabulary
 
     fetch = corpora.fetch  # the development files stand in for the large ones

@@ -237,7 +237,7 @@ def test_a_collapsed_posterior_is_flagged_during_training(settings, flagged, cou
     scores = zoo.train("vae", counting, preset="smoke", out=tmp_path, settings=settings).results["scores"]
     assert ("Warning: mle 10/10: The posterior has collapsed" in capsys.readouterr().err) == flagged
     assert ("posterior_collapsed" in (tmp_path / "log.jsonl").read_text().splitlines()[-1]) == flagged
-    assert (scores["active_units"] == 0) == flagged
+    assert (scores["kl"] < 0.5) == flagged
     assert scores["iw_nll"] < scores["nll"]
 
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from zoo.data.vocabulary import UNKNOWN, TextShape
 from zoo.decoding.cell import Given, LatentCell
-from zoo.networks.layers import LSTM, Dense, embed, normal, unit
+from zoo.networks.layers import LSTM, Dense, embed, normal, standardize, unit
 from zoo.networks.positional import KeyedDecoder, KeyedEncoder
 from zoo.networks.recurrent import CodedLSTM, last_live
 from zoo.ops.noise import Noise, dropout
@@ -83,9 +83,9 @@ class Autoencoder(LatentCell):
         return self.encoder.read(dropout(embed(ids, table), self.dropout, noise, "encoder"), ids)
 
     def encode(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
-        """`[batch, code_width]`."""
+        """`[batch, code_width]`. Under a tanh, a high rate would drive every code to one corner for good."""
         summary = self.summary(ids, noise)
-        return unit(summary) if self.spherical else tf.tanh(summary)
+        return unit(summary) if self.spherical else standardize(summary, axis=1)
 
     def drawn(self, uniform: tf.Tensor, given: Given) -> tf.Tensor:
         """The codes of the samples that `uniform` `[batch, noise_size]` would give."""

@@ -113,8 +113,9 @@ class FCGAN(Primed, LaTextGAN):
     def appraise(self, sampler: CellSampler, texts: Sequence[str], real: Batch) -> dict[str, float]:
         """How far text misses the score that it was asked for, as F reads it after encoding it again."""
         cell: Any = sampler.cell
-        asked = np.resize(self.scores(real), _APPRAISED)
-        noise = np.random.default_rng(0).random((_APPRAISED, cell.noise_size), np.float32)
+        rng = np.random.default_rng(0)
+        asked = rng.choice(np.asarray(self.scores(real)), _APPRAISED)
+        noise = rng.random((_APPRAISED, cell.noise_size), np.float32)
         free = np.full((_APPRAISED, self.shape.max_length), FREE, np.int32)
         ids = sampler.sample(noise, free, self.settings.temperature, 0, 1.0, score=asked)
         return {"score_error": float(np.abs(cell.score_of(sampler.encode(ids)) - asked).mean())}

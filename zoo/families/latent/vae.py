@@ -66,7 +66,7 @@ class VAESettings(VariationalSettings):
     kl_steps: NonNegativeInt = 10_000
 
 
-# One size and schedule for all the VAEs, so that their remedies compare.
+# One size and length for all the VAEs, so that their remedies compare.
 COMPACT_VAE = {
     "batch_size": 64,
     "hidden": 96,
