@@ -32,7 +32,8 @@ COUNTING = {
     **dict.fromkeys(["tg-seqgan", "sal", "fggan"], GENTLE),
     **dict.fromkeys(["trangan", "textgail"], PRETRAINED),
     "maskgan": GENTLE | {"mle_epochs": 60, "dropout": 0.0, "open_share": 0.7},
-    **dict.fromkeys(["arae", "concretegan", "latextgan", "stgan", "fcgan"], ON_CODES),
+    **dict.fromkeys(["arae", "concretegan", "latextgan", "fcgan"], ON_CODES),
+    "stgan": ON_CODES | {"temperature": 1.0},  # these lines have no order, so their codes learn nothing
     **dict.fromkeys(["vae", "dilated-vae", "hybrid-vae", "sa-vae", "skip-vae", "vmf-vae"], VARIATIONAL),
     "arn": GENTLE | {"mle_epochs": 40},
 }
@@ -41,7 +42,7 @@ ARITHMETIC = {
     "gsgan": {},
     "wgan-gp": {"iterations": 400},
     "sobolev-gan": {"iterations": 400},
-    "textkd-gan": {"iterations": 600},
+    "textkd-gan": {"iterations": 900},
     "agnl": {"iterations": 400},
     "altgan": {"iterations": 800},
     "jsdgan": {"iterations": 300},
