@@ -56,10 +56,10 @@ def labelled():
 
 
 @pytest.fixture
-def corpus(name, counting, counting_file, labelled):
+def corpus(name, counting, labelled):
     """The counting corpus, with whatever more the family called `name` needs."""
     if FAMILIES[name].ordered:
-        return zoo.load_corpus(counting_file, ordered=True)
+        return zoo.load_corpus(sorted(counting_lines(400)), ordered=True)  # so a line tells its neighbours
     return labelled if needs_table(name) else counting
 
 

@@ -32,8 +32,7 @@ COUNTING = {
     **dict.fromkeys(["tg-seqgan", "sal", "fggan"], GENTLE),
     **dict.fromkeys(["trangan", "textgail"], PRETRAINED),
     "maskgan": GENTLE | {"mle_epochs": 60, "dropout": 0.0, "open_share": 0.7},
-    **dict.fromkeys(["arae", "concretegan", "latextgan", "fcgan"], ON_CODES),
-    "stgan": ON_CODES | {"temperature": 0.7},  # as in compact: these lines have no order, so codes are weak
+    **dict.fromkeys(["arae", "concretegan", "latextgan", "stgan", "fcgan"], ON_CODES),
     **dict.fromkeys(["vae", "dilated-vae", "hybrid-vae", "sa-vae", "skip-vae", "vmf-vae"], VARIATIONAL),
     "arn": GENTLE | {"mle_epochs": 40},
 }
