@@ -29,9 +29,9 @@ def test_a_recipes_script_runs_to_the_end(name, tmp_path):
         pytest.skip("ZOO_DATA is not set")
     done = python(Path(__file__).parents[1] / f"recipes/{name}.py", "--preset", "smoke", "--out", tmp_path)
     assert done.returncode == 0, done.stderr
-    first, second, *_ = done.stderr.splitlines()
+    first, *following = done.stderr.splitlines()[:3]  # a remark on the data may come between
     assert "smoke preset, on " in first
-    assert "of training to go" in second
+    assert any("of training to go" in line for line in following)
     assert "WARNING" not in done.stderr
     assert "self_bleu_5" in done.stdout
     assert json.loads((tmp_path / "metrics.json").read_text())["scores"]["length"] >= 1
