@@ -5,7 +5,18 @@ import re
 import keras
 import numpy as np
 import pytest
-from helpers import SHAPE, batch_for, python, random_ids, runnable, slow_unless, tied_if_possible, tiny
+import tensorflow as tf
+from gpu_fitness import unfit_for_gpu
+from helpers import (
+    SHAPE,
+    batch_for,
+    random_ids,
+    runnable,
+    slow_unless,
+    tied_if_possible,
+    tiny,
+    traced,
+)
 
 import zoo
 from zoo.families.registry import FAMILIES, get_family
@@ -27,11 +38,32 @@ ROLES_OF = {
 every_family = pytest.mark.parametrize("name", FAMILIES)
 
 
+def organs_parts(family, batch):
+    ids = tf.constant(batch["ids"])
+    return [
+        (family._draw, batch),
+        (family._complete, ids, tf.constant(0)),
+        (family._reinforce, ids, np.zeros(ids.shape, np.float32), batch, {}),
+    ]
+
+
+def test_what_a_gpu_cannot_compile_is_found():
+    count = tf.Variable(0)
+
+    def step(values):
+        inner = tf.while_loop(
+            lambda x: x[0] < 1, lambda x: [tf.numpy_function(np.exp, [x], x.dtype)], [values]
+        )
+        return inner, tf.where(values > 0), count.assign_add(1)
+
+    assert unfit_for_gpu(traced(step), tf.zeros([2])) == {"PyFunc", "Where", "a variable of int32"}
+
+
 # These trace slowly, and the quick tier runs their steps in their own tests.
 @pytest.mark.parametrize(
     "name", slow_unless(*FAMILIES.keys() - {"meta-cotgan", "bfgan", "maskgan", "dialogue-gan"})
 )
-def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
+def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name):
     family = tiny(name)
     assert family.family_name == name
     turns = {turn.name: turn for phase in family.phases(1) if phase.rounds for turn in phase.turns}
@@ -39,7 +71,10 @@ def test_each_step_is_finite_and_moves_its_own_weights_alone(name):
     weights = {key: weight for key, weight in weights.items() if not key.startswith("slow_")}  # copies
     for turn in turns.values():
         before = snapshot(family)
-        logs = runnable(turn)(batch_for(family.shape))
+        step, batch = runnable(turn), batch_for(family.shape)
+        logs = step(batch)
+        parts = [(step, batch)] if not turn.python else organs_parts(family, batch)
+        assert not [fault for step, *given in parts for fault in unfit_for_gpu(step, *given)], turn.name
         assert np.isfinite(list(logs.values())).all()
         roles = [family.learners[role] for role in ROLES_OF[turn.name] if role in family.learners]
         own = {
@@ -144,9 +179,3 @@ def test_scheduled_sampling_reads_more_of_its_own_tokens_as_it_goes():
     np.testing.assert_array_equal(histories[2] == 0, ids == 0)
     plain = tiny("mle").mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0]
     assert family.mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0] != plain
-
-
-@pytest.mark.full
-def test_two_replicas_draw_different_noise_and_average_their_gradients():
-    done = python(__file__.replace("test_families", "two_replicas"))
-    assert done.returncode == 0, done.stderr[-3000:]

@@ -1,6 +1,6 @@
 """Times the very functions that training calls, after compilation, at TextGAN-PyTorch's sizes.
 
-    python tools/bench.py [--json] [--data coco|oracle] [CASE...]
+    python tools/bench.py [--json] [--data coco|oracle] [--precision bfloat16] [CASE...]
 
 Each figure is a median in milliseconds: for a batch of 64, or per 64 samples. docs/speed.md has the method.
 A family's bare name times its steps as its recipe has them at `compact`.
@@ -14,7 +14,7 @@ import random
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ def median_ms(call: Callable[[int], Any], seconds: float = 3.0) -> float:
 class Bench:
     """One family at its paper's sizes, which are the peer's."""
 
-    def __init__(self, name: str, corpus: Corpus) -> None:
+    def __init__(self, name: str, corpus: Corpus, precision: str = "float32") -> None:
         from zoo.decoding.loop import sample
         from zoo.ops.compiling import compiled
         from zoo.ops.noise import Noise
@@ -56,6 +56,7 @@ class Bench:
             "mle_rate": 0.003 if name == "relgan" else 0.01,
             "generator_rate": 1e-6,
             "negative_temperature": 1.0,
+            "precision": precision,
         }
         kind = get_family(name)
         family = kind(
@@ -63,7 +64,7 @@ class Bench:
         )
         family.compile()
         self.steps, self.corpus = Steps(family, corpus), corpus
-        self.draw = compiled(lambda step: sample(family.generator, POOL, Noise(0, step)))
+        self.draw = compiled(family.in_precision(lambda step: sample(family.generator, POOL, Noise(0, step))))
 
     def play(self, step: str, batch: int, negatives: np.ndarray | None = None) -> list[float]:
         return list(map(float, self.steps.play(self.steps.turns[step], batch, negatives).values()))
@@ -150,13 +151,13 @@ def ngram_case(corpus: Corpus, count: int) -> float:
     return median_ms(score)
 
 
-def game_steps(name: str) -> dict[str, Callable[[], float]]:
-    """A family's steps, but for those that only pretrain a critic, as its recipe has them at `compact`."""
+def family_steps(
+    name: str, corpus: Corpus, settings: Mapping[str, Any], sampling: bool = False
+) -> Iterator[tuple[str, float]]:
+    """At `compact`, each step but those that only pretrain a critic, and then what they took to compile."""
     from zoo.training.steps import Steps
 
-    recipe, entry = get_recipe(RECIPES[name]), FAMILIES[name]
-    corpus = zoo.load_corpus(recipe.data, keep_unlabelled=entry.unlabelled, ordered=entry.ordered)
-    family = get_family(name)(corpus.shape, preset="compact", **recipe.compact)
+    family = get_family(name)(corpus.shape, preset="compact", **settings)
     family.prepare(corpus)
     family.compile()
     steps = Steps(family, corpus)
@@ -164,14 +165,23 @@ def game_steps(name: str) -> dict[str, Callable[[], float]]:
     def play(turn: Any, batch: int) -> None:
         list(map(float, steps.play(turn, batch).values()))
 
-    pretraining, began = [turn for turn in steps.turns.values() if turn.name == "mle_step"], time.monotonic()
+    pretraining = [turn for turn in steps.turns.values() if turn.name == "mle_step"]
     for batch in range(150 * len(pretraining)):  # so that samples end, as they do in a run
-        if time.monotonic() - began < 30:
+        if steps.watch.seconds["compute"] < 8:
             play(pretraining[0], batch)
-    return {
-        turn.name: functools.partial(median_ms, functools.partial(play, turn), 1.0)
-        for turn in [*steps.phases[-1].turns, *pretraining]
-    }
+    for step, turn in {turn.name: turn for turn in [*steps.phases[-1].turns, *pretraining]}.items():
+        yield step, median_ms(functools.partial(play, turn), 0.5)
+    yield "compilation", 1000 * steps.watch.seconds["compilation"]
+    if sampling:
+        model = zoo.TextGenerator.of(family, corpus)
+        yield "sample_1000", median_ms(lambda seed: model.generate(1000, seed=seed), 0.5)
+
+
+def recipe_steps(name: str, precision: str) -> Iterator[tuple[str, float]]:
+    recipe, entry = get_recipe(RECIPES[name]), FAMILIES[name]
+    corpus = zoo.load_corpus(recipe.data, keep_unlabelled=entry.unlabelled, ordered=entry.ordered)
+    for step, value in family_steps(name, corpus, {**recipe.compact, "precision": precision}):
+        yield f"{name}.compact.{step}", value
 
 
 PEER_CASES = {
@@ -212,26 +222,28 @@ def main() -> None:
         "cases", nargs="*", metavar="CASE", help=f"{', '.join(names)}; by default all but {SLOW}"
     )
     parser.add_argument("--data", default="coco", help="a named data set or a file, for the cases with a dot")
+    parser.add_argument("--precision", default="float32", choices=["float32", "bfloat16"])
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     if strangers := set(arguments.cases) - set(names):
         parser.error(f"unknown case {min(strangers)}; choose from {', '.join(names)}")
 
     corpus = zoo.load_corpus(arguments.data)
-    bench = functools.cache(lambda family: Bench(family, corpus))
+    bench = functools.cache(lambda family: Bench(family, corpus, arguments.precision))
 
-    def timers(name: str) -> dict[str, Callable[[], float]]:
+    def times(name: str) -> Iterator[tuple[str, float]]:
         if name in PEER_CASES:
             family, case = PEER_CASES[name]
-            return {name: lambda: case(bench(family))}
-        if name in METRIC_CASES:
-            return {name: lambda: METRIC_CASES[name](corpus)}
-        return {f"{name}.compact.{step}": timer for step, timer in game_steps(name).items()}
+            yield name, case(bench(family))
+        elif name in METRIC_CASES:
+            yield name, METRIC_CASES[name](corpus)
+        else:
+            yield from recipe_steps(name, arguments.precision)
 
     results = {}
     for case in arguments.cases or [name for name in names if name != SLOW]:
-        for name, timer in timers(case).items():
-            results[name] = round(timer(), 2)
+        for name, value in times(case):
+            results[name] = round(value, 2)
             print(f"{name:<42}{results[name]:>12,.2f} ms", file=sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
         print(json.dumps(results))

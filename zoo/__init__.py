@@ -7,7 +7,7 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-from zoo.errors import ZooError
+from zoo.errors import WorkerLost, ZooError
 
 if TYPE_CHECKING:
     from zoo import families
@@ -26,6 +26,7 @@ os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever the user's kera
 __version__ = "0.1.0"
 __all__ = [
     "TextGenerator",
+    "WorkerLost",
     "ZooError",
     "augment",
     "compare",

@@ -8,6 +8,10 @@ class ZooError(ValueError):
     """Bad input. The message names the cause and what to do; the CLI prints it and exits with 2."""
 
 
+class WorkerLost(RuntimeError):
+    """Another worker of a run has gone. Once every worker has started again, the run resumes."""
+
+
 class ZooWarning(UserWarning):
     """Input that was used, though not all of it could be."""
 

@@ -1,5 +1,6 @@
 """Writing files so that a crash never leaves half of one under its final name."""
 
+import io
 import json
 import os
 import tempfile
@@ -49,9 +50,9 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], about: Any, compr
         (np.savez_compressed if compress else np.savez)(file, **members)
 
 
-def read_arrays(path: Path) -> tuple[dict[str, np.ndarray], Any]:
+def read_arrays(source: Path | io.BytesIO) -> tuple[dict[str, np.ndarray], Any]:
     """The zip format's checksums catch damage, and pickled members are refused."""
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+    with np.lib.npyio.NpzFile(source, allow_pickle=False) as archive:
         arrays = dict(archive)
     about = json.loads(arrays.pop(_ABOUT).tobytes())
     return arrays, about

@@ -13,7 +13,7 @@ import click
 from zoo import __version__
 from zoo.cli import augmenting, judging, listing, training, using
 from zoo.cli.printing import say
-from zoo.errors import ZooError
+from zoo.errors import WorkerLost, ZooError
 from zoo.training.recipe import Recipe
 
 
@@ -61,6 +61,9 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
         _fail(error.format_message(), 2)
     except ZooError as error:
         _fail(str(error), 2)
+    except WorkerLost:  # TensorFlow cannot join a cluster twice in one process
+        say("A worker was lost. Waiting for it to start again, to resume from the last checkpoint.")
+        os.execv(sys.executable, sys.orig_argv)
     except OSError as error:
         _fail(str(error), 2)
     except click.Abort:

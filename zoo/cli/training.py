@@ -29,6 +29,12 @@ _OPTIONS = [
         help="organ's objective, or fcgan's feedback: from a text to a number from 0 to 1.",
     ),
     shared.settings,
+    click.option(
+        "--strategy",
+        metavar="mirrored|multi-worker",
+        help="Share each batch among the GPUs, or among the workers of TF_CONFIG. Workers listen on "
+        "every network interface, with no authentication.",
+    ),
     shared.tokenizer,
     shared.text_column,
     shared.label_column,
@@ -75,6 +81,8 @@ def script(chosen: Recipe) -> click.Command:
 
 
 def _print_run(run: "Run") -> None:
+    if not run.results:  # a worker that is not the chief
+        return
     before = run.results.get("before")
     print_scores(
         {"before game": before["scores"], "after": run.results["scores"]}

@@ -13,13 +13,14 @@ from zoo.data.vocabulary import END, FREE
 from zoo.decoding.choice import Controls, choose, pick
 from zoo.decoding.relaxation import Relaxation
 from zoo.ops.noise import Noise
+from zoo.ops.pace import pace
 from zoo.ops.sequences import Nest, where_rows
 from zoo.ops.weights import reading
 
 if TYPE_CHECKING:
     from zoo.decoding.cell import Writer
 
-LANES = 256  # the most rows that run at once
+_FEWEST_LANES = 32
 
 
 class Starts(NamedTuple):
@@ -66,6 +67,9 @@ def decode(
         states = cell.first_states(uniform[:, length:])
         origin = tf.minimum(tf.range(jobs), tf.shape(tf.nest.flatten(states)[0])[0] - 1)
         starts = Starts(states, origin, tf.zeros_like(origin))
+    if lanes and not relaxation:
+        floats = sum(part.shape[1:].num_elements() for part in tf.nest.flatten(starts.states))
+        lanes = min(lanes, max(_FEWEST_LANES // 2, pace().lane_bytes // (4 * floats)))
     uniform, advance = uniform[:, :length], cell.stepper()
 
     def begin(job: tf.Tensor) -> _Lanes:
@@ -134,7 +138,7 @@ def _at(position: tf.Tensor, job: tf.Tensor, controls: Controls) -> Controls:
 
 def lanes_for(jobs: int) -> int:
     """Several jobs a lane keep the lanes busy until near the end; too few lanes starve the cores."""
-    return min(jobs, max(32, min(jobs // 4, LANES)))
+    return min(jobs, max(_FEWEST_LANES, min(jobs // pace().jobs_per_lane, pace().lanes)))
 
 
 def sample(cell: "Writer", count: int, noise: Noise, temperature: float = 1.0) -> tf.Tensor:

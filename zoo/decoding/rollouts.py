@@ -5,7 +5,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from zoo.decoding.cell import Given, Writer
-from zoo.decoding.loop import LANES, Starts, decode, lanes_for
+from zoo.decoding.loop import Starts, decode, lanes_for
 from zoo.ops.noise import Noise
 from zoo.ops.packing import map_live, pack
 from zoo.ops.sequences import Nest, live_mask, scan
@@ -44,7 +44,7 @@ def rollout_values(
 
     order, count = pack(tf.reshape(unfinished, [-1]), batch * cuts)
     most = batch * cuts * rollouts
-    jobs = min(most, max(LANES, _TOKENS_AT_ONCE // length))
+    jobs = min(most, _TOKENS_AT_ONCE // length)
 
     def one_pass(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         prefix = (index * jobs + tf.range(jobs)) // rollouts  # among the unfinished ones

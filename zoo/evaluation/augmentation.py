@@ -169,6 +169,7 @@ def _trained(
     corpus = Corpus.of(name, tokenizer, rows)
     model = build(family, corpus, preset, seed, settings, ["label"])
     with tempfile.TemporaryDirectory() as folder, Display(False) as display:
+        model.compile(epoch_steps=corpus.epoch_steps(model.settings.batch_size))
         fit(model, corpus, RunFolder(Path(folder)), display)
     return TextGenerator.of(model, corpus)
 

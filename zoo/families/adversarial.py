@@ -15,8 +15,8 @@ from zoo.families.language import LanguageFamily
 from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, LanguageSettings, Share
 from zoo.networks.critic import Body
-from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import compiled_per_replica
 
 
 @dataclass(frozen=True, kw_only=True)

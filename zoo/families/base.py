@@ -2,7 +2,7 @@
 
 import dataclasses
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import keras
@@ -17,8 +17,9 @@ from zoo.errors import ZooError, unknown
 from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import Settings
 from zoo.families.updates import Learner
-from zoo.ops.compiling import compiled_per_replica, replicas
 from zoo.ops.noise import Noise
+from zoo.ops.products import precision
+from zoo.ops.replicas import Memory, compiled_per_replica, replicas
 from zoo.ops.sequences import scored_mask
 
 Roles = dict[str, tuple[Sequence[keras.Variable], keras.optimizers.Optimizer]]
@@ -53,7 +54,7 @@ class Family(keras.Model):
             self.build_networks()
         finally:
             random.setstate(outside)
-        self.built = True
+        self.built, self.train_step = True, self.in_precision(self.train_step)
 
     @classmethod
     def settings_for(cls, preset: str, changes: Mapping[str, Any]) -> Settings:
@@ -129,9 +130,8 @@ class Family(keras.Model):
         """How many updates a role has made, for schedules."""
         return tf.convert_to_tensor(self.learners[role].optimizer.iterations)
 
-    def state(self, shape: Sequence[int] = (), dtype: str = "float32") -> keras.Variable:
-        """Zeros that steps change by assignment. They are saved and resumed with the weights."""
-        return self.add_weight(shape, "zeros", dtype, trainable=False)
+    def in_precision(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        return precision(self.settings.precision)(step)
 
     def report(self, logs: Logs) -> Logs:
         """The epoch's running means, which is what `fit` and its callbacks expect of `train_step`."""
@@ -208,7 +208,7 @@ class Primed(Family):
 
     def build_networks(self) -> None:
         super().build_networks()
-        self.primed = self.state((), "int32")
+        self.primed = Memory(kind=int)
         self.primed.assign(int(not self.needs_priming()))
 
     def prepare(self, corpus: Corpus) -> None:

@@ -19,6 +19,7 @@ from zoo.networks.critic import Body, Critic, Text
 from zoo.networks.layers import Dense
 from zoo.networks.panel import EXEMPLARS, Panel
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory, compiled_per_replica
 from zoo.ops.schedules import linear
 
 
@@ -110,7 +111,9 @@ class Game(Family):
         """One update on as many samples as real texts."""
         learner = self.learners[role]
         noise = learner.noise()
-        real, fake = self.real_text(batch, noise), self.fake_text(batch, noise)
+        real, fake = compiled_per_replica(
+            lambda: (self.real_text(batch, noise), self.fake_text(batch, noise))
+        )()
         if self.settings.critics > 1:
             self._add_a_critic_if_needed(batch, noise)
         logs = minimize(lambda: self.critic_loss(real, fake, noise), learner)
@@ -132,9 +135,10 @@ class Game(Family):
         """The exemplars are the first real texts that the critic saw."""
         rows = tf.range(EXEMPLARS) % batch["ids"].shape[0]
         kept = {"ids": self.exemplars, "label": self.exemplar_labels}
-        for name in kept.keys() & batch.keys():
-            kept[name].assign(tf.where(tf.equal(noise.step, 0), tf.gather(batch[name], rows), kept[name]))
-        exemplars = self.real_text(tf.nest.map_structure(tf.convert_to_tensor, kept), noise)
+        for name in sorted(kept.keys() & batch.keys()):
+            first = tf.gather(batch[name], rows)
+            kept[name].assign(tf.where(tf.equal(noise.step, 0), first, kept[name].read()))
+        exemplars = self.real_text({name: memory.read() for name, memory in kept.items()}, noise)
         self.discriminator.grow(exemplars, due=tf.equal((noise.step + 1) % self.settings.critics_every, 0))
 
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor | None:
@@ -143,8 +147,8 @@ class Game(Family):
     def build_networks(self) -> None:
         super().build_networks()
         self.discriminator = Panel([self.build_critic() for _ in range(self.settings.critics)])
-        self.exemplars = self.state((EXEMPLARS, self.shape.max_length), "int32")
-        self.exemplar_labels = self.state((EXEMPLARS,), "int32")
+        self.exemplars = Memory((EXEMPLARS, self.shape.max_length), int)
+        self.exemplar_labels = Memory((EXEMPLARS,), int)
 
     def roles(self, epoch_steps: int | None) -> Roles:
         settings, betas = self.settings, self.pick("beta_1", "beta_2").values()
@@ -188,7 +192,7 @@ class Comparing(Game):
 
     def build_networks(self) -> None:
         super().build_networks()
-        self.seen = self.state((self.settings.batch_size, self.shape.max_length), "int32")
+        self.seen = Memory((self.settings.batch_size, self.shape.max_length), int)
 
     def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
         self.seen.assign(tf.gather(batch["ids"], tf.range(self.seen.shape[0]) % batch["ids"].shape[0]))

@@ -1,6 +1,6 @@
 """Families whose generator is trained by maximum likelihood, at least at first."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import keras
 import pydantic
@@ -41,6 +41,8 @@ class TransformerSettings(LanguageSettings):
 class LanguageFamily(Family):
     """Its settings include `LanguageSettings`."""
 
+    mle_by_token: ClassVar[bool] = True  # `mle_loss` is a mean over tokens, and not over rows
+
     def build_generator(self) -> StepCell:
         return LSTMGenerator(**vars(self.shape), **self.sizes())
 
@@ -69,7 +71,8 @@ class LanguageFamily(Family):
     def mle_step(self, batch: Batch, role: str = "mle") -> Logs:
         learner = self.learners[role]
         noise = learner.noise()
-        return minimize(lambda: self.mle_loss(batch, noise), learner)
+        terms = tf.reduce_sum(tf.cast(scored_mask(batch["ids"]), tf.float32)) if self.mle_by_token else 1.0
+        return minimize(lambda: self.mle_loss(batch, noise), learner, terms=terms)
 
     def mle_loss(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, Logs]:
         ids, writer = batch["ids"], self.generator.given(self.conditions(batch, noise), noise)

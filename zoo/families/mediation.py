@@ -9,7 +9,7 @@ from zoo.decoding.loop import sample
 from zoo.families.schedule import Logs
 from zoo.families.updates import Learner, minimize
 from zoo.losses.likelihood import negative_log_likelihood
-from zoo.ops.compiling import compiled_per_replica
+from zoo.ops.replicas import compiled_per_replica
 from zoo.ops.sequences import live_mask, scored_mask
 
 

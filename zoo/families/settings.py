@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 import pydantic
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -29,6 +29,7 @@ class Settings:
 
     batch_size: BatchSize = 64  # SeqGAN's code, as is the next
     clip_norm: NonNegativeFloat = 5.0  # of the generator's gradient; 0 is none
+    precision: Literal["float32", "bfloat16"] = "float32"  # ours: of the large products, in training
 
     # Ours: the finished model.
     temperature: Temperature = 1.0  # its default

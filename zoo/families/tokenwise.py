@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-import keras
 import tensorflow as tf
 from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
@@ -20,6 +19,7 @@ from zoo.networks.critic import Body, Text
 from zoo.networks.layers import standardize
 from zoo.networks.recurrent import PrefixBody
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory
 from zoo.ops.sequences import shift_right
 
 
@@ -38,11 +38,9 @@ def token_cross_entropy(
     return loss, sum(masked_mean(tf.cast(logits > 0, tf.float32), own) for logits, own in sides) / 2
 
 
-def moving_advantages(returns: tf.Tensor, live: tf.Tensor, usual: keras.Variable, decay: float) -> tf.Tensor:
+def moving_advantages(returns: tf.Tensor, live: tf.Tensor, usual: Memory, decay: float) -> tf.Tensor:
     """The returns less `usual`, their moving mean, which is first brought up to date."""
-    baseline = decay * usual + (1 - decay) * masked_mean(returns, live)
-    usual.assign(baseline)
-    return returns - baseline
+    return returns - usual.assign(decay * usual + (1 - decay) * masked_mean(returns, live))
 
 
 class TokenGame(Alternating, LanguageFamily):

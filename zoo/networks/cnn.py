@@ -14,7 +14,9 @@ import tensorflow as tf
 from zoo.data.vocabulary import TextShape
 from zoo.networks.critic import Body, Text
 from zoo.networks.layers import NEVER, affine, normal
-from zoo.ops.packing import CHUNK, map_live, max_live
+from zoo.ops.pace import pace
+from zoo.ops.packing import map_live, max_live
+from zoo.ops.products import product
 from zoo.ops.sequences import live_mask, scan
 
 Windows = tuple[tf.Tensor, ...]
@@ -62,12 +64,12 @@ class CNNFeatures(Body):
         def convolve(first: tf.Tensor, table: tf.Tensor, *kernels: tf.Tensor) -> tf.Tensor:
             windows = tf.transpose(tf.gather(table, first[:, None] + tf.range(reach)), [0, 2, 1, 3])
             windows = tf.reshape(windows, [-1, reach * depth])
-            scores = tf.concat([windows[:, : kernel.shape[0]] @ kernel for kernel in kernels], axis=1)
+            scores = tf.concat([product(windows[:, : kernel.shape[0]], kernel) for kernel in kernels], axis=1)
             overhang = self._past_last_start(first % (length + reach))[:, None]
             return tf.reshape(tf.reshape(scores, [-1, views, self.size]) + overhang, [-1, views * self.size])
 
         weights = [tf.reshape(table, [-1, views, depth]), *kernels]
-        best = max_live(convolve, [firsts], live, weights, chunk=-(-CHUNK // views))
+        best = max_live(convolve, [firsts], live, weights, chunk=-(-pace().chunk // views))
         lengths = tf.repeat(tf.reduce_sum(tf.cast(live, tf.int32), axis=1), views)
         return self._or_padding(tf.reshape(best, [-1, self.size]), lengths)
 

@@ -9,6 +9,7 @@ import tensorflow as tf
 from zoo.data.vocabulary import END, UNKNOWN, TextShape
 from zoo.decoding.choice import pick
 from zoo.ops.packing import map_live
+from zoo.ops.products import product
 from zoo.ops.sequences import rows_of, scan, scored_mask
 
 NEVER = -1e9  # a logit that is never chosen; -inf would give NaN in ONNX Runtime
@@ -21,7 +22,7 @@ def normal(stddev: float = 0.1) -> Any:
 
 
 def affine(inputs: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    return tf.matmul(inputs, kernel) + bias
+    return product(inputs, kernel) + bias
 
 
 def unit(vectors: tf.Tensor) -> tf.Tensor:
@@ -31,12 +32,12 @@ def unit(vectors: tf.Tensor) -> tf.Tensor:
 
 def embed(tokens: tf.Tensor, table: tf.Tensor) -> tf.Tensor:
     """Ids are looked up, and distributions over the vocabulary give their mean row."""
-    return tf.gather(table, tokens) if tf.as_dtype(tokens.dtype).is_integer else _product(tokens, table)
+    return tf.gather(table, tokens) if tf.as_dtype(tokens.dtype).is_integer else _project(tokens, table)
 
 
-def _product(values: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+def _project(values: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     """Along the last axis, as one matrix product. Only the batch's size may be unknown."""
-    flat = tf.matmul(tf.reshape(values, [-1, values.shape[-1]]), kernel)
+    flat = product(tf.reshape(values, [-1, values.shape[-1]]), kernel)
     return tf.reshape(flat, [-1, *values.shape[1:-1], kernel.shape[1]])
 
 
@@ -50,7 +51,7 @@ class Dense(keras.layers.Layer):
         self.built = True
 
     def apply(self, values: tf.Tensor) -> tf.Tensor:
-        return _product(values, self.kernel) + self.bias
+        return _project(values, self.kernel) + self.bias
 
 
 def standardize(values: tf.Tensor, axis: int, epsilon: float = 1e-6) -> tf.Tensor:
@@ -105,7 +106,7 @@ class Recurrent(keras.layers.Layer):
             return state, state[0]
 
         if inputs.shape[0] is None:  # in an export
-            gates = _product(inputs, self.kernel) + self.bias
+            gates = _project(inputs, self.kernel) + self.bias
         else:
             gates = map_live(affine, [inputs], live, [self.kernel, self.bias])
         return scan(step, first or self.zero_state(rows_of(inputs)), gates, live)
@@ -127,7 +128,7 @@ class GRU(Recurrent):
     gates, parts = 3, 1
 
     def recur(self, state: State, gates: tf.Tensor, kernel: tf.Tensor) -> State:
-        new, old = tf.split(gates, 3, axis=1), tf.split(tf.matmul(state[0], kernel), 3, axis=1)
+        new, old = tf.split(gates, 3, axis=1), tf.split(product(state[0], kernel), 3, axis=1)
         keep, reset = tf.sigmoid(new[0] + old[0]), tf.sigmoid(new[1] + old[1])
         return (keep * state[0] + (1 - keep) * tf.tanh(new[2] + reset * old[2]),)
 
@@ -227,4 +228,4 @@ class Words(keras.layers.Layer):
     ) -> tf.Tensor:
         never, early = (NEVER * tf.one_hot(id_, self.shape.vocabulary_size) for id_ in (UNKNOWN, END))
         too_soon = tf.cast(position < self.shape.min_length, tf.float32)[:, None]
-        return tf.matmul(outputs, kernel, transpose_b=True) + (bias + never) + too_soon * early
+        return product(outputs, kernel, transposed=True) + (bias + never) + too_soon * early

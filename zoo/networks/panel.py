@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from zoo.networks.critic import Critic, Text
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory
 
 EXEMPLARS = 15
 _STRAYS = 0.2  # the share of samples that go to a random critic
@@ -31,13 +32,13 @@ class Panel(keras.layers.Layer):
     def __init__(self, critics: Sequence[Critic]) -> None:
         super().__init__(name="discriminator")
         self.critics = list(critics)
-        self.joined = self.add_weight((), "ones", "int32", trainable=False)
-        self.levels = self.add_weight((len(critics),), "zeros", trainable=False)
+        self.joined = Memory(kind=int, start="ones")
+        self.levels = Memory((len(critics),))
         self.built = True
 
     @property
     def active(self) -> tf.Tensor:
-        return tf.range(len(self.critics)) < self.joined
+        return tf.range(len(self.critics)) < self.joined.read()
 
     def logits(self, text: tf.Tensor | Text) -> tf.Tensor:
         """`[batch, views]`, at inference."""
@@ -85,7 +86,7 @@ class Panel(keras.layers.Layer):
         most, scores = len(self.critics), tf.sigmoid(tf.reduce_mean(self._each(exemplars), axis=2))
         limit = (1 + tf.cast(self.joined, tf.float32) / most) * tf.reduce_mean(scores, axis=1)
         uneven = tf.reduce_any(self.active & (tf.reduce_max(scores, axis=1) > limit))
-        self.joined.assign(tf.minimum(self.joined + tf.cast(uneven & due, tf.int32), most))
+        self.joined.assign(tf.minimum(self.joined.read() + tf.cast(uneven & due, tf.int32), most))
 
     def _each(
         self, text: tf.Tensor | Text, noise: Noise | None = None, blur: tf.Tensor | None = None

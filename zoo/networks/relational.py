@@ -61,7 +61,7 @@ class RelationalGenerator(LanguageModel):
         attended = tf.reshape(own_value + share * (value - own_value), [-1, self.hidden])
         new = self.norms[0].apply(memory + attended)
         new = self.norms[1].apply(new + self.mlp[1].apply(tf.nn.relu(self.mlp[0].apply(new))))
-        admit, keep = tf.split(gates + tf.tanh(memory) @ self.memory_gates, 2, axis=1)
+        admit, keep = tf.split(affine(tf.tanh(memory), self.memory_gates, gates), 2, axis=1)
         return tf.sigmoid(admit) * tf.tanh(new) + tf.sigmoid(keep + 1) * memory
 
     def blank(self, batch_size: int | tf.Tensor) -> tf.Tensor:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 import tensorflow as tf
 
+from zoo.ops.replicas import replica_id
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -31,9 +33,7 @@ class Noise:
 
     def _seed(self) -> tf.Tensor:
         digest = hashlib.sha256(f"{self.seed}{self.purpose}".encode()).digest()
-        context = tf.distribute.get_replica_context()
-        replica = tf.cast(context.replica_id_in_sync_group if context else 0, tf.int64)
-        return tf.stack([int.from_bytes(digest[:7]) + replica, tf.cast(self.step, tf.int64)])
+        return tf.stack([int.from_bytes(digest[:7]) + replica_id(), tf.cast(self.step, tf.int64)])
 
 
 def dropout(values: tf.Tensor, rate: float, noise: Noise | None, purpose: str) -> tf.Tensor:

@@ -11,9 +11,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from zoo.ops.pace import pace
 from zoo.ops.sequences import rows_of, where_rows
-
-CHUNK = 288
 
 _plain = contextvars.ContextVar("plain", default=False)
 
@@ -42,7 +41,7 @@ def map_live(
     inputs: Sequence[tf.Tensor],
     live: tf.Tensor,
     weights: Sequence[tf.Tensor] = (),
-    chunk: int = CHUNK,
+    chunk: int | None = None,
     slope: Callable[..., tf.Tensor] | None = None,
 ) -> tf.Tensor:
     """`function(*inputs, *weights)` at the `live` positions, and zeros elsewhere.
@@ -79,7 +78,7 @@ def max_live(
     inputs: Sequence[tf.Tensor],
     live: tf.Tensor,
     weights: Sequence[tf.Tensor] = (),
-    chunk: int = CHUNK,
+    chunk: int | None = None,
 ) -> tf.Tensor:
     """The maximum over time of `map_live`'s live outputs, `[batch, width]`, without forming them all.
 
@@ -124,9 +123,14 @@ class _Rows:
         tensors: Sequence[tf.Tensor],
         columns: int,
         live: tf.Tensor,
-        chunk: int,
+        chunk: int | None,
     ) -> None:
-        self.function, self.tensors, self.columns, self.chunk = function, tensors, columns, chunk
+        self.function, self.tensors, self.columns, self.chunk = (
+            function,
+            tensors,
+            columns,
+            chunk or pace().chunk,
+        )
         self.live = tf.reshape(live, [-1])
         self.row_shape = self.outputs(tf.zeros([1], tf.int32)).shape[1:]  # the compiler drops the work
 

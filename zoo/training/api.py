@@ -4,10 +4,9 @@ import dataclasses
 import functools
 import hashlib
 import json
-import os
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,11 @@ from zoo.metrics.objectives import Objective, find_reward, name_of_reward
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load
 from zoo.models.storage import named_weights
+from zoo.training.cluster import noticing_lost_workers
 from zoo.training.display import Display, duration
 from zoo.training.folder import RunFolder
 from zoo.training.recipe import check_preset
+from zoo.training.stopwatch import Stopwatch
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Run:
         return load(self.folder)
 
 
+@noticing_lost_workers()
 def train(
     family: str,
     data: Any = "scenes",
@@ -54,16 +56,17 @@ def train(
     source_column: str | None = None,
     score_column: str | None = None,
     reward: str | Callable[[str], float] | None = None,
+    strategy: str | None = None,
     verbose: bool = True,
 ) -> Run:
     """Trains, scores and exports a `family` on a `Corpus`, or on anything that `load_corpus` reads.
 
     `settings` change the preset's. `init` is a model to start from; a GAN then skips its pretraining
     by maximum likelihood. `reward` is ORGAN's objective or FC-GAN's feedback: a function of a text,
-    "module:function", or a built-in one's name. Calling again with the same `out` and arguments
-    resumes the run.
+    "module:function", or a built-in one's name. `strategy` is "mirrored" or "multi-worker"; a worker that
+    is not the chief gets a run with no results. Calling again with the same `out` and arguments resumes it.
     """
-    began, entry = time.monotonic(), family_entry(family)
+    watch, entry = Stopwatch(), family_entry(family)
     check_preset(preset)
     if not 0 <= seed < 2**32:
         raise ZooError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
@@ -87,6 +90,7 @@ def train(
             keep_unlabelled=entry.unlabelled,
             ordered=entry.ordered,
         )
+    watch.lap("input")
     if "score" in entry.takes:
         data, reward = _with_feedback(data, score_column, reward), None
     if data.tokenizer.pieces and entry.takes and not entry.columns:
@@ -94,9 +98,19 @@ def train(
             f"{family} keeps given words whole, which word pieces would not. Use --tokenizer word."
         )
     changes = (_after_init(get_family(family)) if init else {}) | (settings or {})
-    model = build(family, data, preset, seed, changes, columns, reward)
+    from zoo.training.team import Team
+
+    team, fresh = (
+        Team.of(strategy),
+        functools.partial(build, family, data, preset, seed, changes, columns, reward),
+    )
+    with team.strategy.scope():
+        model = fresh()
+        model.compile(epoch_steps=data.epoch_steps(model.settings.batch_size))
+    team.require_parts(model.settings.batch_size)
     if init:
         start_from(load(init), model, data)
+    watch.lap("start")
     identity = {
         "family": family,
         "seed": seed,
@@ -105,20 +119,27 @@ def train(
         "settings": dataclasses.asdict(model.settings),
         **({"reward_checksum": model.judge.checksum} if find_reward(reward) else {}),
     }
-    notes = {"data": data.name, "preset": preset, "device": describe_device()}
+    notes = {"data": data.name, "preset": preset, "device": team.describe()}
     folder = RunFolder(Path(out) if out else Path("runs", f"{family}-{Path(data.name).stem}-{preset}-{seed}"))
 
-    with folder.claimed(identity, notes), Display(verbose) as display:
+    team.require_same(identity)
+
+    with ExitStack() as stack, Display(verbose) as display:
+        team.from_chief(lambda: stack.enter_context(folder.claimed(identity, notes)))
         display.say(
             f"Training {family} on {data.name}: {preset} preset, on {notes['device']}, in {folder.path}"
         )
-        if folder.metrics.exists():
+        if team.from_chief(folder.metrics.exists):
             display.say("This run is already finished.")
         else:
-            results = _train_and_finish(model, data, folder, display, began)
-            write_json(folder.metrics, {"family": family, "seed": seed, **notes, **results})
-            display.say(f"Finished in {duration(results['seconds']['total'])}.")
-        return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")))
+            _introduce(model, data, display)
+            progress, earlier = fit(model, data, folder, display, team, watch)
+            if team.leads:
+                trained = model if team.replicas == 1 else _on_one_device(model, fresh())
+                results = _finish(trained, progress, data, folder, display, watch, earlier)
+                write_json(folder.metrics, {"family": family, "seed": seed, **notes, **results})
+                display.say(f"Finished in {duration(results['seconds']['total'])}.")
+        return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")) if team.leads else {})
 
 
 def _after_init(kind: Any) -> dict[str, Any]:
@@ -162,30 +183,55 @@ def build(
     return model
 
 
-def fit(model: Any, corpus: Corpus, folder: RunFolder, display: Display) -> tuple[Any, float]:
-    """Plays the family's phases. Returns their `Progress`, and the seconds spent before any resume."""
+def fit(
+    model: Any,
+    corpus: Corpus,
+    folder: RunFolder,
+    display: Display,
+    team: Any = None,
+    watch: Stopwatch | None = None,
+) -> tuple[Any, float]:
+    """Plays a compiled family's phases. Returns their `Progress`, and the seconds spent before any resume."""
     from zoo.training.runner import Runner
 
-    model.compile(epoch_steps=corpus.epoch_steps(model.settings.batch_size))
-    runner = Runner(model, corpus, folder, display)
+    runner = Runner(model, corpus, folder, display, team, watch)
     earlier = sum(runner.progress.seconds.values())
     return runner.run(), earlier
 
 
-def _train_and_finish(
-    model: Any, corpus: Corpus, folder: RunFolder, display: Display, began: float
-) -> dict[str, Any]:
-    from zoo.training.finishing import finish
-
+def _introduce(model: Any, corpus: Corpus, display: Display) -> None:
     for remark in [*corpus.remarks, *model.remarks(corpus)]:
         display.say(remark)
     if "label" in model.generator.abilities and not corpus.terms:
         sizes = Counter(filter(None, [*corpus.train.labels, *corpus.validation.labels])).most_common()
         display.say("Labels: " + ", ".join(f"{label} ({size:,})" for label, size in sizes) + ".")
-    progress, earlier = fit(model, corpus, folder, display)
-    results = finish(model, progress.start, corpus, folder, display)
-    seconds = progress.seconds | {"total": earlier + time.monotonic() - began}
-    return {"seconds": {name: round(value, 1) for name, value in seconds.items()}, **results}
+
+
+def _on_one_device(model: Any, twin: Any) -> Any:
+    """Scoring and export need plain variables."""
+    from zoo.training.checkpoint import restore, snapshot
+
+    restore(twin, snapshot(model))
+    return twin
+
+
+def _finish(
+    model: Any,
+    progress: Any,
+    corpus: Corpus,
+    folder: RunFolder,
+    display: Display,
+    watch: Stopwatch,
+    earlier: float,
+) -> dict[str, Any]:
+    from zoo.training.finishing import finish
+
+    results = finish(model, progress.start, corpus, folder, display, watch)
+    seconds = progress.seconds | {"total": earlier + sum(watch.seconds.values())}
+    by_phase, by_work = (
+        {name: round(value, 1) for name, value in each.items()} for each in (seconds, watch.seconds)
+    )
+    return {"seconds": by_phase, "seconds_by_work": by_work, **results}
 
 
 def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
@@ -209,18 +255,3 @@ def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
 def _structure(cell: Any) -> str:
     config = cell.config | {"dropout": None}
     return json.dumps([cell.kind, config, config.pop("sizes", {}) | {"dropout": None}], sort_keys=True)
-
-
-def gpus() -> list[Any]:
-    import tensorflow as tf
-
-    return tf.config.list_physical_devices("GPU")
-
-
-def describe_device() -> str:
-    import tensorflow as tf
-
-    if gpus():
-        return tf.config.experimental.get_device_details(gpus()[0]).get("device_name", "a GPU")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return f"{cores} CPU core{'s' * (cores != 1)}"

@@ -1,5 +1,6 @@
 """All that a run needs to go on exactly as if it had never stopped."""
 
+import io
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -12,6 +13,7 @@ from zoo.errors import ZooError
 from zoo.families.base import Family
 from zoo.files import read_arrays, write_arrays
 from zoo.models.storage import named_weights
+from zoo.training.team import Team
 
 Arrays = dict[str, np.ndarray]
 _GROUPS = ("pool", "best", "start")
@@ -58,9 +60,13 @@ def save_checkpoint(path: Path, now: Arrays, progress: Progress) -> None:
     write_arrays(path, arrays, {name: getattr(progress, name) for name in plain})
 
 
-def load_checkpoint(path: Path, family: Family) -> Progress:
+def load_checkpoint(path: Path, family: Family, team: Team) -> Progress:
+    """The chief's, if it has one."""
+    if not team.from_chief(path.exists):
+        return Progress()
+    content = team.chiefs_bytes(path.read_bytes() if team.leads else b"")
     try:
-        arrays, about = read_arrays(path)
+        arrays, about = read_arrays(io.BytesIO(content))
         groups: dict[str, Arrays] = {name: {} for name in ("now", *_GROUPS)}
         for key, array in arrays.items():
             group, name = key.split("/")

@@ -17,11 +17,14 @@ from zoo.ops.compiling import compiled
 from zoo.training.checkpoint import Arrays, restore
 from zoo.training.display import Display
 from zoo.training.folder import RunFolder
+from zoo.training.stopwatch import Stopwatch
 
 _BLOCK = 500
 
 
-def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, display: Display) -> dict[str, Any]:
+def finish(
+    family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, display: Display, watch: Stopwatch
+) -> dict[str, Any]:
     """Writes the run's models, exports and samples, and returns its scores."""
     settings, reference = family.settings, Reference.of(corpus)
     likelihood = "likelihood" in family.generator.abilities
@@ -56,6 +59,7 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
                 before, model, compiled(earlier.score), settings.samples, reference
             )
 
+    watch.lap("evaluation")
     display.say("Exporting to ONNX and SavedModel.")
     if not folder.onnx.exists():  # it is moved into place after its parts
         for name in PARTS:
@@ -63,6 +67,7 @@ def finish(family: Any, start: Arrays, corpus: Corpus, folder: RunFolder, displa
     for path in (folder.onnx, folder.saved_model):
         if not path.exists():  # an export is whole or absent
             model.export(path)
+    watch.lap("export")
     return results
 
 

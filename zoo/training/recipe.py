@@ -35,7 +35,8 @@ class Recipe:
         self, *, preset: str | None = None, settings: Mapping[str, Any] | None = None, **options: Any
     ) -> "Run":
         """Takes the arguments of `zoo.train`. The preset defaults to `paper` on a GPU, else `compact`."""
-        from zoo.training.api import gpus, train
+        from zoo.training.api import train
+        from zoo.training.team import gpus
 
         preset = preset or ("paper" if gpus() else "compact")
         check_preset(preset)

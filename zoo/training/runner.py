@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterable
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -20,11 +21,14 @@ from zoo.training.journal import Journal
 from zoo.training.monitor import Monitor
 from zoo.training.moves import Move, moves, workload
 from zoo.training.steps import Steps
+from zoo.training.stopwatch import Stopwatch
+from zoo.training.team import Team
 
 CHECKPOINT_SECONDS = 30.0  # and as many times that as the seconds that saving a large model takes
 _LOOKS = 10  # at the samples, in each phase; every round where the best weights are to be kept
 _REHEARSAL_SECONDS = 45.0  # samples of an untrained generator are too long to time, so wait a little
 _READ_SECONDS = 0.25  # reading logs makes the host wait for a GPU, so they are read in bulk
+_READ_STEPS = 16
 
 
 class Diverged(ZooError):
@@ -32,14 +36,22 @@ class Diverged(ZooError):
 
 
 class Runner:
-    def __init__(self, family: Family, corpus: Corpus, folder: RunFolder, display: Display) -> None:
-        self.family, self.folder, self.display = family, folder, display
-        self.steps = Steps(family, corpus)
+    """Every worker of a `team` runs one. What they do together may follow the step, but never the clock."""
+
+    def __init__(
+        self,
+        family: Family,
+        corpus: Corpus,
+        folder: RunFolder,
+        display: Display,
+        team: Team | None = None,
+        watch: Stopwatch | None = None,
+    ) -> None:
+        self.family, self.folder, self.display, self.team = family, folder, display, team or Team()
+        self.steps = Steps(family, corpus, self.team, watch)
         self.model = TextGenerator.of(family, corpus)
         self.monitor = Monitor(self.model, family, corpus)
-        self.progress = (
-            load_checkpoint(folder.checkpoint, family) if folder.checkpoint.exists() else Progress()
-        )
+        self.progress = load_checkpoint(folder.checkpoint, family, self.team)
         self.left = {phase.name: workload(phase) for phase in self.steps.phases}
         self.unread: list[Logs] = []
         self.negatives: Batches | None = None
@@ -52,7 +64,7 @@ class Runner:
             self._count(move)
         if progress.step:
             self.display.say(f"Resuming from step {progress.step:,}.")
-        with Journal(self.folder, progress.log_bytes) as self.journal:
+        with Journal(self.folder, progress.log_bytes) if self.team.leads else nullcontext() as self.journal:
             self._checkpoint()
             for move in schedule:
                 if move.phase.adversarial and not progress.start:
@@ -60,9 +72,14 @@ class Runner:
                 self._play(move)
                 self._count(move)
                 progress.step += 1
-                if move.ends_round or time.monotonic() - self.read_at > _READ_SECONDS:
+                if move.ends_round or self._due_to_read():
                     self._catch_up(move)
         return progress
+
+    def _due_to_read(self) -> bool:
+        if self.team.workers > 1:
+            return self.progress.step % _READ_STEPS == 0
+        return time.monotonic() - self.read_at > _READ_SECONDS
 
     def _play(self, move: Move) -> None:
         negatives = None
@@ -90,8 +107,10 @@ class Runner:
             total, count = progress.sums.get(name, (0.0, 0))
             progress.sums[name] = [total + value, count + 1]
         self.unread.clear()
+        self.steps.watch.lap("compute")
         if not self.steps.rehearsed and (
-            move.ends_round or time.monotonic() - self.began > _REHEARSAL_SECONDS
+            move.ends_round
+            or self.team.from_chief(lambda: time.monotonic() - self.began > _REHEARSAL_SECONDS)
         ):
             self._charge(phase.name)
             self.steps.rehearse()
@@ -101,6 +120,7 @@ class Runner:
         self._show(move)
         if move.ends_round:
             self._end_round(move)
+            self.steps.watch.lap("evaluation")
         self._charge(phase.name)
         due = self.read_at - self.saved_at > CHECKPOINT_SECONDS * max(1.0, self.saving_took)
         if due or (move.ends_round and move.round == phase.rounds):
@@ -125,7 +145,7 @@ class Runner:
         last = move.round == phase.rounds
         between_looks = phase.stride * math.ceil(phase.rounds / phase.stride / _LOOKS)
         if last or phase.keep_best or (phase.watched and move.round % between_looks == 0):
-            seen, texts = self.monitor.look()
+            seen, texts = self.team.from_chief(self.monitor.look)
             self._require_finite("validation_nll", seen.values())
             scores |= seen
             heading = f"{phase.name} {move.round}/{phase.rounds}"
@@ -139,7 +159,8 @@ class Runner:
                 scores["posterior_collapsed"] = True
                 self.display.warn(f"{heading}: {warning}")
             self._keep_if_best(move, seen)
-        self.journal.write(phase.name, move.round, progress.step, sum(progress.seconds.values()), scores)
+        if self.journal:
+            self.journal.write(phase.name, move.round, progress.step, sum(progress.seconds.values()), scores)
         progress.sums = {}
         if last:
             if phase.keep_best:
@@ -153,18 +174,20 @@ class Runner:
         score = seen["harmonic_bleu_4"] if adversarial else -seen["validation_nll"]
         if progress.best_score is None or score > progress.best_score:
             progress.best_score = score
-            if adversarial:
+            if adversarial and self.team.leads:
                 self.model.save(self.folder.best)
             if move.phase.keep_best:
                 progress.best = snapshot(self.family)
 
     def _checkpoint(self) -> None:
-        began, now = time.monotonic(), snapshot(self.family, optimizers=True)
+        if not self.journal:
+            return
+        self.steps.watch.lap("input")
+        now = snapshot(self.family, optimizers=True)
         self._require_finite("a weight", now.values())
         self.progress.log_bytes = self.journal.size
         save_checkpoint(self.folder.checkpoint, now, self.progress)
-        self.saved_at = time.monotonic()
-        self.saving_took = self.saved_at - began
+        self.saved_at, self.saving_took = time.monotonic(), self.steps.watch.lap("checkpoints")
 
     def _require_finite(self, what: str, values: Iterable[float | np.ndarray]) -> None:
         if not all(np.isfinite(value).all() for value in values):

@@ -1,7 +1,6 @@
 """A family's steps, compiled and fed with data, and what each of them costs."""
 
 import statistics
-import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,27 +16,35 @@ from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
 from zoo.training.checkpoint import restore, snapshot
 from zoo.training.moves import workload
+from zoo.training.stopwatch import Stopwatch
+from zoo.training.team import Team
 
 _REMEMBERED = 30  # calls of each step, for its pace
 
 
 class Steps:
-    def __init__(self, family: Any, corpus: Corpus) -> None:
+    def __init__(
+        self, family: Any, corpus: Corpus, team: Team | None = None, watch: Stopwatch | None = None
+    ) -> None:
         self.family, self.size = family, family.settings.batch_size
         self.arrays = arrays = corpus.arrays(corpus.train)
         self.phases: Sequence[Phase] = family.phases(corpus.epoch_steps(self.size))
         self.turns = {
             turn.name: turn for phase in self.phases for turn in phase.turns if workload(phase)[turn.name]
         }
+        team = team or Team()
+        steps = {name: family.in_precision(turn.step) for name, turn in self.turns.items()}
         self.functions = {
-            name: turn.step if turn.python else compiled(turn.step) for name, turn in self.turns.items()
+            name: step if self.turns[name].python else team.stepping(step) for name, step in steps.items()
         }
         self.real = {name: Batches(arrays, self.size, [family.seed, *name.encode()]) for name in self.turns}
-        self._draw = compiled(
-            lambda count, step: family.draw_negatives(count, Noise(family.seed, step, "pool"))
+        self._draw = team.drawing(
+            family.in_precision(
+                lambda count, step: family.draw_negatives(count, Noise(family.seed, step, "pool"))
+            )
         )
         self.times: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
-        self.rehearsed = False
+        self.watch, self.called, self.rehearsed = watch or Stopwatch(), set[str](), False
         self.caches: dict[Any, Batch] = {}
 
     def draw_pool(self, turn: Turn, step: int) -> np.ndarray:
@@ -51,8 +58,10 @@ class Steps:
             if turn.cached not in self.caches:
                 self.caches[turn.cached] = in_blocks(compiled(turn.cached), self.arrays)
             extra |= {name: rows[real.rows_at(batch)] for name, rows in self.caches[turn.cached].items()}
+            self.watch.lap("compute")
+        rows = real[batch] | extra
         with self._timed(turn.name):
-            return self.functions[turn.name](real[batch] | extra)
+            return self.functions[turn.name](rows)
 
     def rehearse(self) -> None:
         """Compiles and times every step, then puts all weights and optimizers back as they were."""
@@ -77,6 +86,8 @@ class Steps:
 
     @contextmanager
     def _timed(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """A first call counts as compilation."""
+        self.watch.lap("input")
         yield
-        self.times[name].append(time.perf_counter() - start)
+        self.times[name].append(self.watch.lap("compute" if name in self.called else "compilation"))
+        self.called.add(name)

@@ -28,8 +28,8 @@ from zoo.families.schedule import Batch, Logs
 from zoo.families.updates import minimize
 from zoo.losses.policy import policy_gradient, value_gains
 from zoo.networks.lstm import LSTMGenerator
-from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import compiled_per_replica
 from zoo.ops.sequences import lengths_of, live_mask, reverse
 
 

@@ -28,6 +28,7 @@ from zoo.losses.adversarial import centred_by_class, class_means, relativistic_a
 from zoo.losses.likelihood import negative_log_likelihood
 from zoo.networks.critic import Text
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory, agreed, compiled_per_replica, repeat
 from zoo.ops.sequences import live_mask
 
 LOSSES, OFFSETS = 2, 3  # child c has loss c // 3, and the beta of step n - 1 + c % 3
@@ -67,15 +68,13 @@ class CatGAN(RelGAN):
             child = tf.where(turn < children, turn, self.survivor(fitness))
             beta = self.beta(tf.cast(noise.step, tf.int32) + child % OFFSETS - 1)
             logs = minimize(lambda: self.mutation(batch, noise, child // OFFSETS, beta), learner)
-            fitness += tf.one_hot(turn, children)[:, None] * self.fitness(batch, noise.fork("fitness"), beta)
+            own = compiled_per_replica(lambda: self.fitness(batch, noise.fork("fitness"), beta))()
+            fitness += tf.one_hot(turn, children)[:, None] * agreed(own)
             for variable, value in zip(state, parent, strict=True):
                 variable.assign(tf.where(turn < children, value, variable))
-            return turn + 1, fitness, child, logs["generator_loss"]
+            return fitness, child, logs["generator_loss"]
 
-        start = (tf.constant(0), tf.zeros([children, 2]), tf.constant(0), tf.constant(0.0))
-        _, fitness, child, loss = tf.while_loop(
-            lambda turn, *_: turn <= children, breed, start, parallel_iterations=1
-        )
+        fitness, child, loss = repeat(breed, children + 1, tf.zeros([children, 2]), 0, 0.0)
         self.offset.assign(child % OFFSETS - 2)  # the count has moved on by one
         quality = tf.gather(fitness[:, 0], child) / batch["ids"].shape[0]
         return {"generator_loss": loss, "fitness": quality, "mutation": tf.cast(child // OFFSETS, tf.float32)}
@@ -110,7 +109,7 @@ class CatGAN(RelGAN):
 
     def fake_text(self, batch: Batch, noise: Noise, beta: tf.Tensor | None = None) -> Text:
         """The discriminator trains on samples at the survivor's beta."""
-        won = self.beta(tf.cast(self.count("generator"), tf.int32) + self.offset)
+        won = self.beta(tf.cast(self.count("generator"), tf.int32) + self.offset.read())
         return super().fake_text(batch, noise, won if beta is None else beta)
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
@@ -135,4 +134,4 @@ class CatGAN(RelGAN):
 
     def build_networks(self) -> None:
         super().build_networks()
-        self.offset = self.state(dtype="int32")
+        self.offset = Memory(kind=int)

@@ -20,7 +20,7 @@ from zoo.families.solitary import COMPACT_SOLITARY, SMOKE_SOLITARY, SolitaryFami
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import kl_divergence
 from zoo.networks.lstm import LSTMGenerator
-from zoo.ops.compiling import compiled_per_replica
+from zoo.ops.replicas import compiled_per_replica
 
 
 @dataclass(frozen=True, kw_only=True)

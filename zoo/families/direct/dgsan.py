@@ -21,8 +21,8 @@ from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import BatchSize
 from zoo.families.solitary import COMPACT_SOLITARY, SMOKE_SOLITARY, SolitaryFamily, SolitarySettings
 from zoo.families.updates import minimize
-from zoo.ops.compiling import compiled_per_replica
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory, compiled_per_replica
 from zoo.ops.sequences import live_mask
 from zoo.ops.weights import copy_weights
 
@@ -97,7 +97,6 @@ class DGSAN(SolitaryFamily):
 
     def refresh_if_due(self, step: tf.Tensor) -> None:
         settings = self.settings
-        step = tf.cast(step, tf.int32)
         waited = (step - self.refreshed_at) // settings.period
         calm = (step >= _REMEMBERED * settings.period) & (
             tf.math.reduce_std(self.recent_losses) < settings.settled
@@ -107,11 +106,11 @@ class DGSAN(SolitaryFamily):
         )
         copy_weights(self.generator, self.old, when=due | tf.equal(step, 0))
         self.refreshed_at.assign(tf.where(due, step, self.refreshed_at))
-        self.refreshes.assign_add(tf.cast(due, tf.int32))
+        self.refreshes.assign_add(tf.cast(due, tf.int64))
 
     def build_networks(self) -> None:
         super().build_networks()
         self.old = self.build_generator()
         self.old.trainable = False
-        self.recent_losses = self.state((_REMEMBERED,))  # each period's mean loss, in a ring
-        self.refreshes, self.refreshed_at = self.state(dtype="int32"), self.state(dtype="int32")
+        self.recent_losses = Memory((_REMEMBERED,))  # each period's mean loss, in a ring
+        self.refreshes, self.refreshed_at = Memory(kind=int), Memory(kind=int)

@@ -24,7 +24,7 @@ from zoo.families.schedule import Batch, Logs
 from zoo.families.settings import COMPACT_LSTM, SMOKE_LSTM
 from zoo.families.updates import minimize
 from zoo.losses.policy import policy_gradient
-from zoo.ops.compiling import compiled_per_replica
+from zoo.ops.replicas import compiled_per_replica
 from zoo.ops.schedules import linear, staircase
 from zoo.ops.sequences import live_mask
 

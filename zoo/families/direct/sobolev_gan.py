@@ -18,6 +18,7 @@ from zoo.families.schedule import Batch, Logs
 from zoo.losses.adversarial import sobolev_constraint
 from zoo.networks.critic import Critic, Text
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory
 from zoo.ops.schedules import linear
 
 
@@ -69,4 +70,4 @@ class SobolevGAN(WGANGP):
 
     def build_networks(self) -> None:
         super().build_networks()
-        self.multiplier = self.state()
+        self.multiplier = Memory()

@@ -31,6 +31,7 @@ from zoo.losses.features import gaussian_divergence, moments, squared_mmd
 from zoo.networks.critic import Text
 from zoo.networks.layers import Dense
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +143,7 @@ class TextGAN(FeatureMatching):
     def build_networks(self) -> None:
         super().build_networks()
         size = self.encoder.size
-        self.code_head, self.running = Dense(size, self.settings.latent), self.state((2, size + 1, size + 1))
+        self.code_head, self.running = Dense(size, self.settings.latent), Memory((2, size + 1, size + 1))
 
     def critic_weights(self) -> list[Any]:
         return super().critic_weights() + self.code_head.weights

@@ -30,6 +30,7 @@ from zoo.losses.policy import discounted_returns, policy_gradient
 from zoo.networks.critic import Critic
 from zoo.networks.recurrent import PrefixBody
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory
 from zoo.ops.sequences import live_mask
 
 
@@ -97,7 +98,7 @@ class ConcreteGAN(ARAE):
         self.text_critic = Critic(
             PrefixBody(self.shape, self.settings.text_hidden, self.settings.text_hidden)
         )
-        self.usual = self.state()
+        self.usual = Memory()
 
     def roles(self, epoch_steps: int | None) -> Roles:
         own: dict[str, Any] = {

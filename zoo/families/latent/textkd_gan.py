@@ -81,6 +81,7 @@ class TextKDGAN(AutoencoderGame):
         "compact": COMPACT,
         "smoke": wgan_gp.SMOKE | SMOKE_AUTOENCODER | {"noise": 4, "channels": 8, "mle_epochs": 0},
     }
+    mle_by_token = False
     logged = (*AutoencoderGame.logged, "teacher_loss")
 
     def soft(self, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:

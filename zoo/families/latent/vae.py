@@ -91,6 +91,7 @@ class VAE(Autoencoding):
     family_name = "vae"
     defaults: ClassVar[VariationalSettings] = VAESettings()
     presets = {"paper": {}, "compact": ANNEALED, "smoke": SMOKE_VAE}
+    mle_by_token = False
     logged: ClassVar[Sequence[str]] = ("nll", "kl", "beta")
     after_init = {"kl_steps": 0}
     updates = 0  # in the whole run, once that is known

@@ -37,6 +37,7 @@ from zoo.networks.cnn import CNNFeatures, Windows
 from zoo.networks.layers import LSTM, Words, affine, normal, unit
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.packing import map_live
+from zoo.ops.products import product
 from zoo.ops.sequences import Nest, live_mask, scored_mask, shift_right
 
 
@@ -65,7 +66,7 @@ def _goal(hidden: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
 def _steer(hidden: tf.Tensor, goals: tf.Tensor, *factor: tf.Tensor) -> tf.Tensor:
     """`h outer w`. Projected onto the vocabulary it gives `O_t w_t`, and O_t itself is never formed."""
     outer = tf.reshape(unit(goals)[:, :, None] * hidden[:, None], [-1, goals.shape[1] * hidden.shape[1]])
-    return tf.matmul(outer, *factor) if factor else outer
+    return product(outer, *factor) if factor else outer
 
 
 class State(NamedTuple):

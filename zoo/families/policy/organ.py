@@ -29,6 +29,7 @@ from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import Weight
 from zoo.metrics.objectives import Objective
 from zoo.ops.compiling import compiled
+from zoo.ops.replicas import replicas
 
 
 def uniqueness(rows: np.ndarray) -> np.ndarray:
@@ -107,6 +108,8 @@ class ORGAN(SeqGAN):
         return super().score(ids) if self.settings.critic_share else None
 
     def compile(self, *arguments: Any, **options: Any) -> None:
+        if replicas() > 1:
+            raise ZooError("organ trains on one device: its step calls a Python function, outside any graph.")
         options.update(jit_compile=False, run_eagerly=True)
         super().compile(*arguments, **options)
         learner = self.learners["generator"]

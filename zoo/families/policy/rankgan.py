@@ -66,7 +66,7 @@ class RankGAN(Comparing, SeqGAN):
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(high - low, low - high)}
 
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
-        return self.ranker(tf.convert_to_tensor(self.seen))(ids)
+        return self.ranker(self.seen.read())(ids)
 
 
 def halves(rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -27,6 +27,7 @@ from zoo.losses.likelihood import cross_entropy
 from zoo.networks.critic import Body, Critic
 from zoo.networks.layers import Dense
 from zoo.ops.noise import Noise, dropout
+from zoo.ops.replicas import Memory
 from zoo.ops.schedules import linear
 
 BETTER, WORSE, EQUAL = range(3)
@@ -98,15 +99,17 @@ class SAL(Comparing, SeqGAN):
         known = tf.cast(size * tf.minimum(step, slots), tf.float32)
         rows = tf.cast(noise.fork("rivals").uniform(ids.shape[:1]) * known, tf.int32)
         rivals = tf.where(
-            step > 0, tf.gather(tf.reshape(self.recent, [-1, length]), rows), tf.roll(ids, 1, 0)
+            step > 0, tf.gather(tf.reshape(self.recent.read(), [-1, length]), rows), tf.roll(ids, 1, 0)
         )
         oldest = tf.equal(tf.range(slots), step % slots)[:, None, None]
-        self.recent.assign(tf.where(oldest, tf.gather(ids, tf.range(size) % ids.shape[0]), self.recent))
+        self.recent.assign(
+            tf.where(oldest, tf.gather(ids, tf.range(size) % ids.shape[0]), self.recent.read())
+        )
         return rivals
 
     def critic_loss(self, real: tf.Tensor, fake: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
         count, few = real.shape[0], -(-real.shape[0] // 4)
-        early = tf.gather(self.early, tf.cast(noise.fork("early").uniform([few]) * _EARLY, tf.int32))
+        early = tf.gather(self.early.read(), tf.cast(noise.fork("early").uniform([few]) * _EARLY, tf.int32))
         features = self.critic.features_of(tf.concat([real, fake, early], axis=0), noise, self.blur())
         features = dropout(features, self.critic.dropout, noise, "features")
         of_real, of_fake, of_early = tf.split(features, [count, count, few])
@@ -120,15 +123,13 @@ class SAL(Comparing, SeqGAN):
     def early_step(self, batch: Batch) -> Logs:
         """Keeps samples of the half-trained generator, the first time that it is called."""
         drawn = self.draw(_EARLY, Noise(self.seed, purpose="early"))
-        self.early.assign(tf.where(self.has_early, self.early, drawn))
-        self.has_early.assign(True)
+        self.early.assign(tf.where(self.has_early.read() > 0, self.early.read(), drawn))
+        self.has_early.assign(1)
         return {}
 
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
         """The chance of being no worse than real text, whose features are averaged."""
-        rival = tf.reduce_mean(
-            self.critic.features_of(tf.convert_to_tensor(self.seen)), axis=0, keepdims=True
-        )
+        rival = tf.reduce_mean(self.critic.features_of(self.seen.read()), axis=0, keepdims=True)
         logits = self.critic.compare(self.critic.features_of(ids), tf.tile(rival, [ids.shape[0], 1]))
         return 1 - tf.nn.softmax(logits)[:, WORSE]
 
@@ -138,8 +139,8 @@ class SAL(Comparing, SeqGAN):
     def build_networks(self) -> None:
         super().build_networks()
         settings, length = self.settings, self.shape.max_length
-        self.recent = self.state((settings.memory, settings.batch_size, length), "int32")
-        self.early, self.has_early = self.state((_EARLY, length), "int32"), self.state((), "bool")
+        self.recent = Memory((settings.memory, settings.batch_size, length), int)
+        self.early, self.has_early = Memory((_EARLY, length), int), Memory(kind=int)
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         mle, *rest = super().phases(epoch_steps)

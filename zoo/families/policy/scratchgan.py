@@ -30,6 +30,7 @@ from zoo.networks.critic import Body
 from zoo.networks.lstm import LSTMGenerator
 from zoo.networks.recurrent import PrefixBody
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import Memory
 from zoo.ops.sequences import live_mask
 
 
@@ -100,7 +101,7 @@ class ScratchGAN(Primed, TokenGame):
 
     def build_networks(self) -> None:
         super().build_networks()
-        self.usual = self.state()
+        self.usual = Memory()
 
     def needs_priming(self) -> bool:
         return bool(self.settings.vectors)

@@ -38,6 +38,7 @@ from zoo.networks.layers import standardize
 from zoo.networks.pretrained import load_gpt2, load_roberta
 from zoo.networks.transformer import TransformerBody
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import compiled_per_replica, repeat
 from zoo.ops.schedules import linear
 
 
@@ -115,21 +116,21 @@ class TextGAIL(Primed, Alternating, LanguageFamily):
 
     def generator_step(self, batch: Batch) -> Logs:
         settings, learner = self.settings, self.learners["generator"]
-        ids, advantages, logs = self.fill_buffer(batch, learner.noise())
-        old = tf.stop_gradient(self.likelihood(ids))
+        ids, advantages, logs = compiled_per_replica(lambda: self.fill_buffer(batch, learner.noise()))()
+        old = tf.stop_gradient(compiled_per_replica(self.likelihood)(ids))
         parts = math.gcd(settings.updates, ids.shape[0])
         buffer = [tf.reshape(x, [parts, -1, *x.shape[1:]]) for x in (ids, advantages, old)]
 
-        def update(part: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def update(part: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor]:
             ids, advantages, old = (x[part] for x in buffer)
 
             def objective() -> tuple[tf.Tensor, Logs]:
                 loss = clipped_surrogate(self.likelihood(ids) - old, advantages, settings.reach)
                 return loss, {"loss": loss}
 
-            return part + 1, total + minimize(objective, learner)["loss"]
+            return (total + minimize(objective, learner)["loss"],)
 
-        _, total = tf.while_loop(lambda part, _: part < parts, update, (0, 0.0), parallel_iterations=1)
+        (total,) = repeat(update, parts, 0.0)
         return logs | {"generator_loss": total / parts}
 
     def fill_buffer(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, tf.Tensor, Logs]:
