@@ -89,7 +89,8 @@ def hashed_uniform(noise, shape):
 
 def every_step(*names):
     """Given the same rows and noise, each replica does what one device does. Given their own, they agree."""
-    apart = tf.Variable(0, dtype=tf.int64)
+    with TEAM.strategy.scope():
+        apart = tf.Variable(0, dtype=tf.int64)
     zoo.ops.noise.replica_id = lambda: replica_id() * apart
     Noise.uniform, Noise.normal = hashed_uniform, lambda *given: tf.math.ndtri(hashed_uniform(*given))
     for name in names:

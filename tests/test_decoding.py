@@ -30,9 +30,17 @@ def test_token_choice_equals_sorting_and_searching(size):
         (0.7, 7, 1.0),
         (1.0, 0, 0.6),
         (1.3, 20, 0.9),
+        (2.0, 300, 1.0),
+        (3.0, 0, 0.95),
+        (0.0, 100, 0.5),
     ]:
         plain = [textbook.choose(row, u, *controls) for row, u in zip(logits, uniform, strict=True)]
         assert fast(logits, uniform, Controls(*map(tf.constant, controls))).numpy().tolist() == plain
+
+
+def test_tokens_that_tie_with_the_last_one_kept_are_kept():
+    logits, uniform = tf.zeros([500, 200]), tf.range(500.0) / 500
+    assert len({*choose(logits, uniform, Controls(1.0, 100, 0.3)).numpy()}) == 200
 
 
 def test_the_extremes_of_the_noise_never_choose_an_impossible_token():

@@ -73,7 +73,8 @@ def _print(texts: Iterable[str], as_json: bool) -> None:
 @click.option(
     "--out", metavar="PATH", required=True, help="A new .onnx file, or a new folder for a SavedModel."
 )
-def export(model: str, format_: str | None, out: str) -> None:
+@click.option("--int8", is_flag=True, help="8-bit matrices: a smaller, faster and less exact ONNX file.")
+def export(model: str, format_: str | None, out: str, int8: bool) -> None:
     """Write a MODEL's whole sampling loop, and check it against the model."""
-    load(model).export(out, format_)
+    load(model).export(out, format_, int8=int8)
     print(out)

@@ -5,6 +5,7 @@ different times, so a lane whose job has ended is not left idle: under XLA, wher
 it takes the next waiting job, and in an export it is dropped.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tensorflow as tf
@@ -68,8 +69,8 @@ def decode(
         origin = tf.minimum(tf.range(jobs), tf.shape(tf.nest.flatten(states)[0])[0] - 1)
         starts = Starts(states, origin, tf.zeros_like(origin))
     if lanes and not relaxation:
-        floats = sum(part.shape[1:].num_elements() for part in tf.nest.flatten(starts.states))
-        lanes = min(lanes, max(_FEWEST_LANES // 2, pace().lane_bytes // (4 * floats)))
+        lanes = min(lanes, max(_FEWEST_LANES // 2, pace().lane_bytes // _bytes_of(starts.states)))
+    in_place = not relaxation and _bytes_of(starts.states) >= pace().large_state
     uniform, advance = uniform[:, :length], cell.stepper()
 
     def begin(job: tf.Tensor) -> _Lanes:
@@ -107,8 +108,7 @@ def decode(
         if lanes is None:
             going = tf.reshape(tf.where(~ended), [-1])
             return turn + 1, tf.nest.map_structure(lambda x: tf.gather(x, going), running), taken, written
-        queue = tf.cumsum(tf.cast(ended, tf.int32))
-        return turn + 1, where_rows(ended, begin(taken + queue - 1), running), taken + queue[-1], written
+        return turn + 1, *_refill(running, ended, begin, taken, in_place), written
 
     first, slots = tf.range(jobs if lanes is None else lanes), jobs * length + 1
     blank = Decoded(tf.zeros([slots], tf.int32), tf.zeros([slots]))
@@ -125,6 +125,32 @@ def decode(
     )
     shape = [uniform.shape[0] or -1, length]
     return tf.nest.map_structure(lambda buffer: tf.reshape(buffer[:-1], [*shape, *buffer.shape[1:]]), written)
+
+
+def _refill(
+    running: _Lanes, ended: tf.Tensor, begin: Callable[[tf.Tensor], _Lanes], taken: tf.Tensor, in_place: bool
+) -> tuple[_Lanes, tf.Tensor]:
+    """Gives each lane that has `ended` the next job after those `taken`, and counts them.
+
+    A large state is restarted `in_place`, lane by lane, which saves a pass over all the others.
+    """
+    queue = tf.cumsum(tf.cast(ended, tf.int32))
+    if not in_place:
+        return where_rows(ended, begin(taken + queue - 1), running), taken + queue[-1]
+
+    def restart(done: tf.Tensor, running: _Lanes) -> tuple[tf.Tensor, _Lanes]:
+        lane = tf.reshape(tf.reduce_sum(tf.cast(queue <= done, tf.int32)), [1, 1])
+        fresh = begin((taken + done)[None])
+        return done + 1, tf.nest.map_structure(
+            lambda old, new: tf.tensor_scatter_nd_update(old, lane, new), running, fresh
+        )
+
+    return tf.while_loop(lambda done, _: done < queue[-1], restart, (0, running))[1], taken + queue[-1]
+
+
+def _bytes_of(states: Nest) -> int:
+    """Of one row."""
+    return 4 * sum(part.shape[1:].num_elements() for part in tf.nest.flatten(states))
 
 
 def _at(position: tf.Tensor, job: tf.Tensor, controls: Controls) -> Controls:

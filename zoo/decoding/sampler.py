@@ -51,6 +51,8 @@ class CellSampler:
 
     def _decode(self, function: Any, noise: np.ndarray, prompt: np.ndarray, given: Given, values: Any) -> Any:
         controls = Controls(*map(tf.constant, values, (tf.float32, tf.int32, tf.float32)))
+        if function is self._sample and values[1:] == (0, 1):  # a smaller program, which compiles sooner
+            controls = Controls(controls.temperature)
         sizes = _CODED_AT_ONCE if self.cell.code_noise or given else _SAMPLED_AT_ONCE
         return _in_blocks(lambda *block: function(*block, controls), sizes, noise, prompt, given)
 

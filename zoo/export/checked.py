@@ -12,6 +12,8 @@ from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
 from zoo.export.header import PARTS, Header, part_of
 from zoo.files import atomic, settle
+from zoo.ops.compiling import compiled
+from zoo.ops.products import full_float32
 
 Run = Callable[..., list[np.ndarray]]  # (noise, prompt, temperature, top_k, top_p, **given) -> ids, log_probs
 
@@ -19,28 +21,35 @@ FORMATS = ("onnx", "savedmodel")
 _ROWS = 16
 _ROUNDING = 1e-4  # how near a boundary of the CDF the noise must be for runtimes to part ways
 _TIES = 2  # rows that may differ under top-k and top-p, where rounding can also move the cut
+_INT8_NATS = 0.25  # the mean error of a token's log-probability, past which 8 bits have spoilt a model
 
 
 class ExportError(ZooError):
     """The written file does not behave as the model does."""
 
 
-def export(sampler: CellSampler, header: Header, path: Path, format: str) -> None:
+def export(sampler: CellSampler, header: Header, path: Path, format: str, int8: bool = False) -> None:
     """Writes `path`, or fails and leaves nothing there."""
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
+    if int8 and format != "onnx":
+        raise ZooError("Only an ONNX file can be int8. Give a path that ends in .onnx.")
     parts = [part_of(path, name) for name in PARTS if format == "onnx" and header.code_width]
     for part in parts:
         if part.exists() or part.name == path.name.lower():
             raise ZooError(f"This model also writes {part}, which is taken. Choose another folder or name.")
-    with atomic(path) as draft:
+    with atomic(path) as draft, full_float32():
         loaded = (_onnx if format == "onnx" else _saved_model)(sampler.cell, header, draft)
         check(sampler, header, loaded.run)
         if header.code_width:
             ids = _some("text", header, np.random.default_rng(0))
-            if not np.allclose(loaded.encode(ids), code := sampler.encode(ids), rtol=1e-3, atol=1e-3):
+            if not np.allclose(
+                loaded.encode(ids), code := compiled(sampler.cell.encode)(ids).numpy(), rtol=1e-3, atol=1e-3
+            ):
                 raise ExportError("The export failed its check: its codes are not the model's.")
             check(sampler, header, loaded.run, code)
+        if int8:
+            _make_int8(sampler, header, draft, [draft.with_name(part.name) for part in parts])
         for part in parts:
             settle(draft.with_name(part.name), part)
 
@@ -51,6 +60,25 @@ def _onnx(cell: StepCell, header: Header, path: Path) -> Any:
 
     write_onnx(cell, header, path)
     return OnnxSampler(path)
+
+
+def _make_int8(sampler: CellSampler, header: Header, path: Path, parts: list[Path]) -> None:
+    """Rounded weights choose other tokens, so the file is held to the model's log-probabilities."""
+    from zoo.export.onnx_int8 import quantize
+    from zoo.export.onnx_session import OnnxSampler
+
+    quantize(path, parts)
+    loaded, rng = OnnxSampler(path), np.random.default_rng(0)
+    codes = [loaded.encode(_some("text", header, rng))] if parts else []
+    for code in [None, *codes]:
+        noise, prompt, given = _request(header, code)
+        ids, log_probs = loaded.run(noise, prompt, 1.0, 0, 1.0, **given)
+        own, expected = sampler.run(noise, prompt if "keywords" in given else ids, 1.0, 0, 1.0, **given)
+        shared = (expected != 0) & (ids == own).all(axis=1, keepdims=True)
+        if shared.any() and not (gap := np.abs(log_probs - expected)[shared].mean()) <= _INT8_NATS:
+            raise ExportError(
+                f"In 8 bits this model's log-probabilities are off by {gap:.2f}. Leave out --int8."
+            )
 
 
 def _saved_model(cell: StepCell, header: Header, path: Path) -> Any:
@@ -66,11 +94,7 @@ def _saved_model(cell: StepCell, header: Header, path: Path) -> Any:
 
 def check(sampler: CellSampler, header: Header, run: Run, code: np.ndarray | None = None) -> None:
     """Of the sampler or, given a `code` for each row, of the decoder."""
-    rng, shape = np.random.default_rng(0), header.shape
-    noise = rng.random((_ROWS, header.noise_size if code is None else shape.max_length), np.float32)
-    prompt = np.full((_ROWS, shape.max_length), FREE, np.int32)
-    prompt[::4, 0] = RESERVED
-    given = {name: _some(name, header, rng) for name in header.conditions} if code is None else {"code": code}
+    noise, prompt, given = _request(header, code)
     for controls, allowed in (((1.0, 0, 1.0), 0), ((0.7, 5, 0.9), _TIES)):
         ids, log_probs = run(noise, prompt, *controls, **given)
         if "keywords" in given:  # the text is not the tokens as they were chosen, so none can be forced
@@ -84,6 +108,15 @@ def check(sampler: CellSampler, header: Header, run: Run, code: np.ndarray | Non
             raise ExportError("The export failed its check: its log-probabilities are not the model's.")
         if wrong:
             raise ExportError("The export failed its check: from the same noise it chooses other tokens.")
+
+
+def _request(header: Header, code: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    rng, shape = np.random.default_rng(0), header.shape
+    noise = rng.random((_ROWS, header.noise_size if code is None else shape.max_length), np.float32)
+    prompt = np.full((_ROWS, shape.max_length), FREE, np.int32)
+    prompt[::4, 0] = RESERVED
+    given = {name: _some(name, header, rng) for name in header.conditions} if code is None else {"code": code}
+    return noise, prompt, given
 
 
 def _some(condition: str, header: Header, rng: np.random.Generator) -> np.ndarray:

@@ -14,6 +14,7 @@ from zoo.data.vocabulary import FREE
 from zoo.decoding.cell import StepCell
 from zoo.export.graph import encoder_of, sampler_of
 from zoo.export.header import METADATA_KEY, PART_KEY, PARTS, Header, part_of
+from zoo.export.onnx_graphs import drop_unused, nodes_of
 
 OPSET = 18  # the newest that tf2onnx accepts
 
@@ -41,7 +42,7 @@ def write_onnx(cell: StepCell, header: Header, path: Path) -> None:
 
 def _converted(function: Any) -> onnx.ModelProto:
     model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=OPSET)
-    _read_weights_directly(model.graph)
+    _read_constants_directly(model.graph)
     return model
 
 
@@ -67,18 +68,18 @@ def _write(model: onnx.ModelProto, metadata: dict[str, str], path: Path) -> None
     path.write_bytes(model.SerializeToString())
 
 
-def _read_weights_directly(graph: onnx.GraphProto) -> None:
-    """tf2onnx threads each weight through the loop as if it changed. Naming it from inside the body
-    instead lets a runtime see that it is constant, and lay it out for fast products once."""
-    weights = {initializer.name for initializer in graph.initializer}
+def _read_constants_directly(graph: onnx.GraphProto) -> None:
+    """tf2onnx threads all that a loop reads through it, as if it changed. Naming it from inside the body
+    instead saves a copy, and lets a runtime lay a weight out for fast products once."""
+    read = {name for node in nodes_of(graph) for name in node.input} | {out.name for out in graph.output}
     for loop in (node for node in graph.node if node.op_type == "Loop"):
         body = helper.get_node_attr_value(loop, "body")
         aliases = {node.output[0]: node.input[0] for node in body.node if node.op_type == "Identity"}
-        carried = zip(loop.input[2:], body.input[2:], body.output[1:], strict=False)
-        outer = {
-            inner.name: name
-            for name, inner, result in carried
-            if name in weights and aliases.get(result.name, result.name) == inner.name
-        }
-        for node in body.node:
-            node.input[:] = [outer.get(name, name) for name in node.input]
+        for at in reversed(range(len(loop.input) - 2)):
+            outer, inner, result = loop.input[at + 2], body.input[at + 2].name, body.output[at + 1].name
+            if aliases.get(result, result) == inner and loop.output[at] not in read and len(loop.output) > 1:
+                del loop.input[at + 2], loop.output[at], body.input[at + 2], body.output[at + 1]
+                for node in nodes_of(body):
+                    node.input[:] = [outer if name == inner else name for name in node.input]
+        drop_unused(body)
+        _read_constants_directly(body)

@@ -110,10 +110,11 @@ class TextGenerator(LatentSpace):
 
         save_model(self.in_keras("saved").cell, self.header, Path(path), int8)
 
-    def export(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def export(self, path: str | os.PathLike[str], format: str | None = None, *, int8: bool = False) -> None:
         """Writes and checks an ONNX file or a SavedModel folder; by default ONNX if `path` ends in .onnx.
 
         A model with a latent space also writes encoder.onnx and decoder.onnx, beside its ONNX file.
+        `int8` makes an ONNX file smaller and faster, and its samples no longer those of the model's seeds.
         """
         target = Path(path)
         sampler = self.in_keras("exported")
@@ -125,7 +126,7 @@ class TextGenerator(LatentSpace):
             raise ZooError(f"A path ends in .onnx if, and only if, the format is onnx: {target}, {format}.")
         from zoo.export.checked import export
 
-        export(sampler, self.header, target, format)
+        export(sampler, self.header, target, format, int8)
 
     @property
     def cell(self) -> Any:

@@ -227,5 +227,11 @@ class Words(keras.layers.Layer):
         self, outputs: tf.Tensor, position: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor
     ) -> tf.Tensor:
         never, early = (NEVER * tf.one_hot(id_, self.shape.vocabulary_size) for id_ in (UNKNOWN, END))
-        too_soon = tf.cast(position < self.shape.min_length, tf.float32)[:, None]
-        return product(outputs, kernel, transposed=True) + (bias + never) + too_soon * early
+        too_soon = tf.cast(position < self.shape.min_length, tf.float32)
+        logits = product(outputs, kernel, transposed=True) + (bias + never)
+        if outputs.shape[0] is None:  # an export fuses nothing, so it changes the one column alone
+            rows = tf.range(tf.shape(position)[0])
+            return tf.tensor_scatter_nd_add(
+                logits, tf.stack([rows, 0 * rows + END], axis=1), NEVER * too_soon
+            )
+        return logits + too_soon[:, None] * early

@@ -78,8 +78,8 @@ class Block(keras.layers.Layer):
         """One position `[batch, width]`, at `place` `[batch]`, which sees itself and those before it."""
         _, length, heads, depth = cache.keys.shape
         query, key, value = tf.split(tf.reshape(self._before(state), [-1, 3, heads, depth]), 3, axis=1)
-        here = tf.one_hot(place, length)[..., None, None]
-        cache = Cache(cache.keys + here * key, cache.values + here * value)
+        here = tf.stack([tf.range(tf.shape(place)[0]), place], axis=1)
+        cache = Cache(*map(tf.tensor_scatter_nd_update, cache, (here, here), (key[:, 0], value[:, 0])))
         unread = NEVER * tf.cast(tf.range(length) > place[:, None], tf.float32)[..., None]
         scores = tf.reduce_sum(query * cache.keys, axis=3) * depth**-0.5 + unread
         shares = tf.exp(scores - tf.reduce_max(scores, axis=1, keepdims=True))
