@@ -38,10 +38,13 @@ def assert_same_update(shared, step_of_shared, alone, step_of_alone, what):
     restore(shared, start, optimizers=True)
     ours, theirs = step_of_shared(), step_of_alone()
     assert ours.keys() == theirs.keys(), what
-    found, wanted = (
-        flat(value - start[key] for key, value in snapshot(family).items()) for family in (shared, alone)
-    )
-    assert np.linalg.norm(found - wanted) < 2e-3 * np.linalg.norm(wanted), what
+    ends = snapshot(shared), snapshot(alone)
+    whole = [key for key, value in ends[0].items() if value.dtype.kind != "f"]
+    assert all(np.array_equal(ends[0][key], ends[1][key]) for key in whole), what
+    found, wanted = (flat(end[key] - start[key] for key in end if key not in whole) for end in ends)
+    assert np.linalg.norm(found - wanted) <= 2e-3 * np.linalg.norm(wanted), what
+    assert wanted.any() or not theirs, what
+    return ours, theirs
 
 
 def assert_replicas_agree(family):
@@ -104,9 +107,11 @@ def every_step(*names):
                 continue
             ours, theirs = TEAM.stepping(getattr(shared, step)), traced(getattr(alone, step))
             apart.assign(0)
-            assert_same_update(
+            logs, wanted = assert_same_update(
                 shared, lambda f=ours, b=doubled: f(b), alone, lambda f=theirs, b=half: f(b), (name, step)
             )
+            for key, value in wanted.items():
+                np.testing.assert_allclose(logs[key], value, 2e-3, 1e-4, err_msg=f"{name}: {key}")
             apart.assign(1)
             assert np.isfinite(list(ours(batch_for(alone.shape, 16)).values())).all(), (name, step)
             assert_replicas_agree(shared)
@@ -118,7 +123,7 @@ _SEEN = set()
 
 def _seen_before(family, step):
     """Many families inherit these steps whole, with the same networks."""
-    hooks = ["mle_loss", "conditions", "build_generator"]
+    hooks = [step, "mle_loss", "conditions", "build_generator"]
     if step == "discriminator_step":
         hooks = [step, "critic_loss", "verdict_loss", "real_text", "fake_text", "build_critic", "build_body"]
     key = tuple(getattr(type(family), hook, None) for hook in hooks)

@@ -1,6 +1,8 @@
 """Several replicas and several workers. Each needs a process in which TensorFlow has not yet started."""
 
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +13,7 @@ from helpers import python
 
 import zoo
 from zoo.families.registry import FAMILIES
-from zoo.training.cluster import workers_in_config
+from zoo.training.cluster import start_again, workers_in_config
 from zoo.training.team import Team
 
 HERE = Path(__file__).parent
@@ -50,16 +52,29 @@ def test_a_mirrored_run_is_scored_and_exported_and_organ_is_refused(counting_fil
     assert "organ trains on one device" in refused.stderr
 
 
+def two_workers(what, folder, data, index):
+    """What each said."""
+    if sys.platform != "linux" or subprocess.call([*OWN_NETWORK, "true"]):
+        pytest.skip("this system gives no network namespace")
+    status = subprocess.call(
+        [*OWN_NETWORK, sys.executable, HERE / "workers.py", what, folder, data, str(index)]
+    )
+    said = [(folder / f"{index}.txt").read_text() for index in range(2)]
+    assert status == 0, said
+    return said
+
+
+@pytest.mark.full
+def test_workers_with_other_settings_are_refused(counting_file, tmp_path):
+    assert all("The workers differ" in words for words in two_workers("differ", tmp_path, counting_file, 1))
+    assert not (tmp_path / "0/run").exists()
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("victim", [0, 1], ids=["the chief", "the other"])
 def test_two_workers_survive_the_loss_of_one(victim, counting_file, tmp_path):
-    if sys.platform != "linux" or subprocess.call([*OWN_NETWORK, "true"]):
-        pytest.skip("this system gives no network namespace")
-    done = subprocess.run(
-        [*OWN_NETWORK, sys.executable, HERE / "workers.py", tmp_path, counting_file, str(victim)], check=False
-    )
-    said = [(tmp_path / f"{index}.txt").read_text() for index in range(2)]
-    assert done.returncode == 0, said
+    said = two_workers("lose", tmp_path, counting_file, victim)
+    assert len({re.search(r"Ended with \w+", words)[0] for words in said}) == 1
     assert "A worker was lost" in said[1 - victim]
     assert all("Resuming from step" in words for words in said)
     assert not list((tmp_path / "1").iterdir())
@@ -92,3 +107,12 @@ def test_a_bad_strategy_or_batch_is_refused():
     for size in (4, 30):
         with pytest.raises(zoo.ZooError, match="a multiple of 4, and at least 8"):
             team.require_parts(size)
+
+
+@pytest.mark.parametrize(("before", "lived", "after"), [("0", 5, ["1"]), ("5", 5, []), ("5", 700, ["1"])])
+def test_a_worker_gives_up_after_five_quick_losses(before, lived, after, monkeypatch):
+    started = []
+    monkeypatch.setenv("ZOO_RESTARTS", before)
+    monkeypatch.setattr(os, "execve", lambda _, __, environment: started.append(environment["ZOO_RESTARTS"]))
+    start_again(lived)
+    assert started == after

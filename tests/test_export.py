@@ -11,6 +11,7 @@ from zoo.data.corpus import Corpus, Split
 from zoo.data.tokenizers import WORD
 from zoo.export import onnx_file
 from zoo.export.checked import ExportError, check
+from zoo.export.onnx_graphs import nodes_of
 from zoo.export.onnx_session import OnnxSampler
 from zoo.families.registry import GENERATORS
 
@@ -67,7 +68,7 @@ def test_onnx_writes_the_models_samples_with_onnxruntime_and_numpy_alone(exporte
 def test_onnx_is_valid_and_has_standard_operators_only(exported):
     proto = onnx.load(exported[1] / "model.onnx")
     onnx.checker.check_model(proto)
-    assert {node.domain for node in proto.graph.node} == {""}
+    assert {node.domain for node in nodes_of(proto.graph)} == {""}
     assert {output.name for output in proto.graph.output} == {"ids", "lengths", "log_probs", "tokens"}
     assert {given.name for given in proto.graph.input} == {"noise", "temperature", "top_k", "top_p", "prompt"}
 
@@ -172,3 +173,52 @@ def test_an_export_replaces_nothing(exported):
     for target in (folder / "text.txt", folder):
         with pytest.raises(zoo.ZooError, match="already exists"):
             model.export(target)
+
+
+def test_an_int8_file_is_small_and_near_the_model(counting, tmp_path):
+    family = tiny("mle", counting.shape, hidden=128, tied=True, embedding=128)
+    model, path = zoo.TextGenerator.of(family, counting), tmp_path / "int8.onnx"
+    model.export(path, int8=True)
+    assert path.stat().st_size < 0.4 * 4 * family.generator.count_params()
+    assert {node.domain for node in nodes_of(onnx.load(path).graph)} == {""}
+    ids = counting.arrays(counting.validation)["ids"]
+    error = np.abs(zoo.load(path).sampler.log_probs(ids) - model.sampler.log_probs(ids))
+    assert 0 < error.max() < 0.05
+    with pytest.raises(zoo.ZooError, match="Only an ONNX file can be int8"):
+        model.export(tmp_path / "saved", int8=True)
+
+
+@pytest.mark.full
+def test_a_model_that_8_bits_would_spoil_is_refused(counting, tmp_path):
+    family = tiny("mle", counting.shape, hidden=64, embedding=64)
+    scramble(family.generator, 0.1)
+    rows = family.generator.lstm.kernel.numpy() * 10
+    rows[0] = 1e3  # it sets every column's scale, and no input reaches it
+    family.generator.lstm.kernel.assign(rows)
+    family.generator.words.embedding.assign(10 * family.generator.words.embedding * (np.arange(64) > 0))
+    family.generator.words.kernel.assign(5 * family.generator.words.kernel)
+    with pytest.raises(ExportError, match="Leave out --int8"):
+        zoo.TextGenerator.of(family, counting).export(tmp_path / "int8.onnx", int8=True)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.full
+def test_the_parts_of_an_int8_file_belong_to_it(tmp_path):
+    model = zoo.load("skip-vae-coco")
+    model.export(tmp_path / "model.onnx", int8=True)
+    text = ["a man riding a motorcycle on a street."]
+    ours, theirs = (each.encode(text) for each in (zoo.load(tmp_path / "model.onnx"), model))
+    assert 0 < np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)
+
+
+@pytest.mark.full
+def test_onnx_cuts_a_wide_vocabulary_as_the_model_does(tmp_path):
+    """Cuts past the first few dozen words take the bisection, which a tiny vocabulary never does."""
+    model = zoo.load("mle-coco")
+    model.export(tmp_path / "model.onnx")
+    for cut in ({"top_p": 0.95}, {"top_k": 300}):
+        ours, theirs, uncut = (
+            each.generate(100, seed=0, temperature=1.5, **given)
+            for each, given in [(zoo.load(tmp_path / "model.onnx"), cut), (model, cut), (model, {})]
+        )
+        assert np.mean(np.equal(ours, theirs)) > 0.8 > 0.2 > np.mean(np.equal(ours, uncut))

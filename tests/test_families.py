@@ -9,13 +9,16 @@ import tensorflow as tf
 from gpu_fitness import unfit_for_gpu
 from helpers import (
     SHAPE,
+    assert_near,
     batch_for,
     random_ids,
     runnable,
+    scramble,
     slow_unless,
     tied_if_possible,
     tiny,
     traced,
+    update_of,
 )
 
 import zoo
@@ -179,3 +182,23 @@ def test_scheduled_sampling_reads_more_of_its_own_tokens_as_it_goes():
     np.testing.assert_array_equal(histories[2] == 0, ids == 0)
     plain = tiny("mle").mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0]
     assert family.mle_loss({"ids": keras.ops.array(ids)}, Noise(0, 3000))[0] != plain
+
+
+def test_mixed_precision_rounds_the_products_of_training_alone():
+    plain, mixed = tiny("mle"), tiny("mle", precision="bfloat16")
+    for family in (plain, mixed):
+        scramble(family.generator)
+    np.testing.assert_array_equal(*(family({"ids": tf.constant(BATCH["ids"])}) for family in (plain, mixed)))
+    exact, rounded = (update_of(family, "train_step", "mle", BATCH)[0] for family in (plain, mixed))
+    assert (exact != rounded).any()
+    assert_near(rounded, exact, 0.03)
+    assert {weight.dtype for weight in mixed.weights} == {"float32"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["leakgan", "relgan", "wgan-gp", "trangan", "vae"])
+def test_a_compiled_step_runs_in_mixed_precision(name):
+    family = tiny(name, precision="bfloat16")
+    step = compiled(family.train_step)
+    assert np.isfinite(list(step(BATCH).values())).all()
+    assert "DT_BFLOAT16" in str(step.get_concrete_function(BATCH).graph.as_graph_def())

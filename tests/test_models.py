@@ -1,5 +1,6 @@
 import json
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -147,3 +148,13 @@ def test_loading_never_runs_the_contents(seqgan_run, tmp_path):
         with pytest.raises(zoo.ZooError, match=cause):
             zoo.load(tmp_path)
     assert not (tmp_path / "ran").exists()
+
+
+def test_memory_stays_flat_as_samples_stream_out(seqgan_run):
+    model, peaks = zoo.load(seqgan_run.folder / "model.onnx"), []
+    for count in (10_000, 60_000):
+        tracemalloc.start()
+        assert sum(1 for _ in model.stream(count)) == count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.1 * peaks[0]

@@ -11,6 +11,7 @@ from zoo.data.vocabulary import UNKNOWN, TextShape
 from zoo.networks.cnn import CNNFeatures
 from zoo.networks.critic import Critic
 from zoo.networks.layers import GRU
+from zoo.networks.lstm import LSTMGenerator
 from zoo.networks.panel import Panel
 from zoo.networks.residual import Blocks
 from zoo.ops.compiling import compiled
@@ -180,3 +181,11 @@ def test_noise_repeats_under_xla_and_its_streams_share_nothing():
     assert all(
         len(np.intersect1d(draw(5), other)) < 3 for other in (draw(6), draw(5, seed=4), draw(5, purpose="b"))
     )
+
+
+def test_a_small_vocabularys_table_of_gates_equals_embedding_each_token():
+    cell = scramble(LSTMGenerator(embedding=12, hidden=4, layers=2, **vars(SHAPE)))
+    state = cell.initial_state(7)
+    for tokens in (tf.constant(IDS[:, 0]), tf.random.stateless_uniform([7, SHAPE.vocabulary_size], [0, 0])):
+        plain = cell.reader()(state, cell.words.embed(tokens))
+        tf.nest.map_structure(close, cell.stepper()(state, tokens, None), plain)

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+import time
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
@@ -53,6 +54,7 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
+    began = time.monotonic()
     try:
         sys.exit(command.main(arguments, name, standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -61,9 +63,12 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
         _fail(error.format_message(), 2)
     except ZooError as error:
         _fail(str(error), 2)
-    except WorkerLost:  # TensorFlow cannot join a cluster twice in one process
-        say("A worker was lost. Waiting for it to start again, to resume from the last checkpoint.")
-        os.execv(sys.executable, sys.orig_argv)
+    except WorkerLost as error:
+        from zoo.training.cluster import start_again
+
+        say(f"{error}\nThe run resumes from its last checkpoint once every worker is back.")
+        start_again(lived=time.monotonic() - began)
+        _fail("Workers keep being lost. Find the cause in their logs, and then start them all again.", 1)
     except OSError as error:
         _fail(str(error), 2)
     except click.Abort:

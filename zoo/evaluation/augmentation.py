@@ -22,7 +22,8 @@ from zoo.metrics.classifier import train_classifier
 from zoo.metrics.trial import Reference
 from zoo.models.generator import TextGenerator
 from zoo.models.requests import Request
-from zoo.training.api import build, fit
+from zoo.training.api import fit
+from zoo.training.building import build
 from zoo.training.display import Display
 from zoo.training.folder import RunFolder
 from zoo.training.recipe import check_preset

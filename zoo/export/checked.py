@@ -22,6 +22,7 @@ _ROWS = 16
 _ROUNDING = 1e-4  # how near a boundary of the CDF the noise must be for runtimes to part ways
 _TIES = 2  # rows that may differ under top-k and top-p, where rounding can also move the cut
 _INT8_NATS = 0.25  # the mean error of a token's log-probability, past which 8 bits have spoilt a model
+_INT8_SHIFT = 0.1  # and the same of its codes, as a share of their length
 
 
 class ExportError(ZooError):
@@ -69,13 +70,19 @@ def _make_int8(sampler: CellSampler, header: Header, path: Path, parts: list[Pat
 
     quantize(path, parts)
     loaded, rng = OnnxSampler(path), np.random.default_rng(0)
-    codes = [loaded.encode(_some("text", header, rng))] if parts else []
-    for code in [None, *codes]:
+    codes: list[np.ndarray | None] = [None]
+    if parts:
+        texts = _some("text", header, rng)
+        codes.append(exact := compiled(sampler.cell.encode)(texts).numpy())
+        if not np.linalg.norm(loaded.encode(texts) - exact) <= _INT8_SHIFT * np.linalg.norm(exact):
+            raise ExportError("In 8 bits this model's codes are not its own. Leave out --int8.")
+    for code in codes:
         noise, prompt, given = _request(header, code)
         ids, log_probs = loaded.run(noise, prompt, 1.0, 0, 1.0, **given)
         own, expected = sampler.run(noise, prompt if "keywords" in given else ids, 1.0, 0, 1.0, **given)
         shared = (expected != 0) & (ids == own).all(axis=1, keepdims=True)
-        if shared.any() and not (gap := np.abs(log_probs - expected)[shared].mean()) <= _INT8_NATS:
+        gap = np.abs(log_probs - expected)[shared].mean() if shared.any() else np.inf
+        if not gap <= _INT8_NATS:
             raise ExportError(
                 f"In 8 bits this model's log-probabilities are off by {gap:.2f}. Leave out --int8."
             )

@@ -21,25 +21,30 @@ def quantize(path: Path, parts: Sequence[Path]) -> None:
         model = onnx.load(file)
         metadata = {entry.key: entry.value for entry in model.metadata_props}
         _transpose_once(model.graph)
-        logging.disable(logging.WARNING)  # it advises a preparation that our graphs do not need
-        try:
-            quantize_dynamic(
-                model,
-                file,
-                op_types_to_quantize=["MatMul", "Gather"],
-                nodes_to_quantize=_with_large_weights(model.graph),
-                per_channel=True,
-                reduce_range=True,  # 7 bits, or sums overflow on processors without VNNI
-                extra_options={"EnableSubgraph": True},
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        model = onnx.load(file)
+        if nodes := _with_large_weights(model.graph):  # to ONNX Runtime, none would mean all
+            model = _rounded(model, nodes, file)
         if file != path:
             metadata[PART_KEY] = hashlib.sha256(path.read_bytes()).hexdigest()
         helper.set_model_props(model, metadata)
         drop_unused(model.graph)
         onnx.save(model, file)
+
+
+def _rounded(model: onnx.ModelProto, nodes: list[str], file: Path) -> onnx.ModelProto:
+    logging.disable(logging.WARNING)  # it advises a preparation that our graphs do not need
+    try:
+        quantize_dynamic(
+            model,
+            file,
+            op_types_to_quantize=["MatMul", "Gather"],
+            nodes_to_quantize=nodes,
+            per_channel=True,
+            reduce_range=True,  # 7 bits, or sums overflow on processors without VNNI
+            extra_options={"EnableSubgraph": True},
+        )
+    finally:
+        logging.disable(logging.NOTSET)
+    return onnx.load(file)
 
 
 def _transpose_once(graph: onnx.GraphProto) -> None:

@@ -19,7 +19,7 @@ from zoo.networks.critic import Body, Critic, Text
 from zoo.networks.layers import Dense
 from zoo.networks.panel import EXEMPLARS, Panel
 from zoo.ops.noise import Noise
-from zoo.ops.replicas import Memory, compiled_per_replica
+from zoo.ops.replicas import Memory, compiled_per_replica, whole_batch
 from zoo.ops.schedules import linear
 
 
@@ -195,7 +195,7 @@ class Comparing(Game):
         self.seen = Memory((self.settings.batch_size, self.shape.max_length), int)
 
     def discriminator_step(self, batch: Batch, role: str = "discriminator") -> Logs:
-        self.seen.assign(tf.gather(batch["ids"], tf.range(self.seen.shape[0]) % batch["ids"].shape[0]))
+        self.seen.assign(whole_batch(batch["ids"], self.seen.shape[0]))
         return super().discriminator_step(batch, role)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import tensorflow as tf
 
 from zoo.decoding.cell import LanguageModel
-from zoo.networks.layers import LSTM, Words
+from zoo.networks.layers import LSTM, Words, embed
+from zoo.ops.products import product
 from zoo.ops.sequences import Nest
 
 
@@ -21,13 +22,14 @@ class Stacked(LanguageModel):
         return tuple(layer.zero_state(batch_size) for layer in self.stack)
 
     def reader(self) -> Callable[[Nest, tf.Tensor], Nest]:
-        def step(states: Nest, inputs: tf.Tensor) -> Nest:
-            stepped: list[Nest] = []
-            for layer, state in zip(self.stack, states, strict=True):
-                stepped.append(layer.step(state, stepped[-1][0] if stepped else inputs))
-            return tuple(stepped)
+        return lambda states, inputs: self.upward(self.stack[0].step(states[0], inputs), states)
 
-        return step
+    def upward(self, lowest: Nest, states: Nest) -> Nest:
+        """Every layer's next state, given the `lowest` one's."""
+        stepped = [lowest]
+        for layer, state in zip(self.stack[1:], states[1:], strict=True):
+            stepped.append(layer.step(state, stepped[-1][0]))
+        return tuple(stepped)
 
     def output_of(self, state: Nest) -> tf.Tensor:
         return state[-1][0]
@@ -61,3 +63,13 @@ class LSTMGenerator(Stacked):
     @property
     def stack(self) -> Sequence[LSTM]:
         return [self.lstm, *self.upper]
+
+    def stepper(self) -> Callable[[Nest, tf.Tensor, tf.Tensor], Nest]:
+        """For a small vocabulary, such as characters, each token's share of the gates is computed once."""
+        lstm, (tokens, width) = self.lstm, self.words.embedding.shape
+        if tokens > width:
+            return super().stepper()
+        gates = product(self.words.embedding, lstm.kernel)
+        return lambda states, token, _: self.upward(
+            lstm.recur(states[0], embed(token, gates) + lstm.bias, lstm.recurrent_kernel), states
+        )

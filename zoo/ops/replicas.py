@@ -13,6 +13,10 @@ def replicas() -> int:
     return tf.distribute.get_strategy().num_replicas_in_sync
 
 
+def across_workers() -> bool:
+    return isinstance(tf.distribute.get_strategy(), tf.distribute.MultiWorkerMirroredStrategy)
+
+
 def replica_id() -> tf.Tensor:
     context = tf.distribute.get_replica_context()
     return tf.cast(context.replica_id_in_sync_group if context else 0, tf.int64)
@@ -22,6 +26,14 @@ def summed(values: Any) -> Any:
     """A nest of tensors, each added up over the replicas."""
     context = tf.distribute.get_replica_context()
     return context.all_reduce("SUM", values) if context and replicas() > 1 else values
+
+
+def whole_batch(ids: tf.Tensor, size: int) -> tf.Tensor:
+    """Every replica's rows of `ids` in order, cut or repeated to `size`."""
+    rows = tf.range(size) % (ids.shape[0] * replicas())
+    if replicas() > 1:  # GPUs gather no int32
+        ids = tf.cast(tf.distribute.get_replica_context().all_gather(tf.cast(ids, tf.int64), 0), tf.int32)
+    return tf.gather(ids, rows)
 
 
 def compiled_per_replica(function: Callable[..., Any]) -> Any:

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,10 @@ from zoo.data.datasets import load_corpus
 from zoo.errors import ZooError
 from zoo.families.registry import families_that_take, family_entry, get_family
 from zoo.files import PathLike, write_json
-from zoo.metrics.objectives import Objective, find_reward, name_of_reward
+from zoo.metrics.objectives import find_reward
 from zoo.models.generator import TextGenerator
 from zoo.models.loading import find, load
-from zoo.models.storage import named_weights
+from zoo.training.building import after_init, build, start_from, with_feedback
 from zoo.training.cluster import noticing_lost_workers
 from zoo.training.display import Display, duration
 from zoo.training.folder import RunFolder
@@ -92,18 +92,18 @@ def train(
         )
     watch.lap("input")
     if "score" in entry.takes:
-        data, reward = _with_feedback(data, score_column, reward), None
+        data, reward = with_feedback(data, score_column, reward), None
     if data.tokenizer.pieces and entry.takes and not entry.columns:
         raise ZooError(
             f"{family} keeps given words whole, which word pieces would not. Use --tokenizer word."
         )
-    changes = (_after_init(get_family(family)) if init else {}) | (settings or {})
+    changes = (after_init(get_family(family)) if init else {}) | (settings or {})
+    init_checksum = hashlib.sha256(find(init).read_bytes()).hexdigest() if init else None
     from zoo.training.team import Team
 
-    team, fresh = (
-        Team.of(strategy),
-        functools.partial(build, family, data, preset, seed, changes, columns, reward),
-    )
+    team = Team.of(strategy)
+    team.require_same(repr([family, preset, seed, data.checksum, init_checksum, sorted(changes.items())]))
+    fresh = functools.partial(build, family, data, preset, seed, changes, columns, reward)
     with team.strategy.scope():
         model = fresh()
         model.compile(epoch_steps=data.epoch_steps(model.settings.batch_size))
@@ -115,14 +115,12 @@ def train(
         "family": family,
         "seed": seed,
         "data_checksum": data.checksum,
-        "init_checksum": hashlib.sha256(find(init).read_bytes()).hexdigest() if init else None,
+        "init_checksum": init_checksum,
         "settings": dataclasses.asdict(model.settings),
         **({"reward_checksum": model.judge.checksum} if find_reward(reward) else {}),
     }
     notes = {"data": data.name, "preset": preset, "device": team.describe()}
     folder = RunFolder(Path(out) if out else Path("runs", f"{family}-{Path(data.name).stem}-{preset}-{seed}"))
-
-    team.require_same(identity)
 
     with ExitStack() as stack, Display(verbose) as display:
         team.from_chief(lambda: stack.enter_context(folder.claimed(identity, notes)))
@@ -140,47 +138,6 @@ def train(
                 write_json(folder.metrics, {"family": family, "seed": seed, **notes, **results})
                 display.say(f"Finished in {duration(results['seconds']['total'])}.")
         return Run(folder.path, json.loads(folder.metrics.read_text(encoding="utf-8")) if team.leads else {})
-
-
-def _after_init(kind: Any) -> dict[str, Any]:
-    """A family with a game skips its pretraining."""
-    pretrains = {"mle_epochs", "iterations"} <= vars(kind.defaults).keys()
-    return {**kind.after_init, **({"mle_epochs": 0} if pretrains else {})}
-
-
-def _with_feedback(corpus: Corpus, column: str | None, reward: Any) -> Corpus:
-    if column and not corpus.train.scores:
-        raise ZooError("This Corpus has no scores. Give score_column to load_corpus.")
-    if reward is None:
-        return corpus
-    if corpus.train.scores:
-        raise ZooError("Give scores by --score-column or by --reward, not both.")
-    if reward == "bleu":
-        raise ZooError("The reward bleu would hold each training line against itself. Choose another.")
-    return corpus.scored(Objective(name_of_reward(reward), find_reward(reward), corpus).of_texts)
-
-
-def build(
-    family: str,
-    corpus: Corpus,
-    preset: str,
-    seed: int,
-    settings: dict[str, Any],
-    columns: Sequence[str],
-    reward: Any = None,
-) -> Any:
-    """Naming a column turns on the setting that reads it, in a family where that is a choice."""
-    kind = get_family(family)
-    read = {f"{name}s": True for name in columns if hasattr(kind.defaults, f"{name}s")}
-    if reward is not None:
-        if not hasattr(kind.defaults, "reward"):
-            raise ZooError(f"{family} takes no reward of yours. organ and fcgan do.")
-        settings = settings | {"reward": name_of_reward(reward)}
-    model = kind(corpus.shape, seed=seed, **dataclasses.asdict(kind.settings_for(preset, read | settings)))
-    if function := find_reward(reward):
-        model.objective = function
-    model.prepare(corpus)
-    return model
 
 
 def fit(
@@ -232,26 +189,3 @@ def _finish(
         {name: round(value, 1) for name, value in each.items()} for each in (seconds, watch.seconds)
     )
     return {"seconds": by_phase, "seconds_by_work": by_work, **results}
-
-
-def start_from(source: TextGenerator, model: Any, corpus: Corpus) -> None:
-    """Copies the weights of `source` into the new model's generator, which must be its twin."""
-    cell = source.in_keras("trained further").cell
-    if source.header.tokens != corpus.vocabulary.tokens or cell.shape != corpus.shape:
-        raise ZooError(
-            f"The --init model was trained on other text: its vocabulary is not that of {corpus.name}."
-        )
-    theirs, ours = named_weights(cell), named_weights(model.generator)
-    if _structure(cell) != _structure(model.generator):
-        raise ZooError(
-            f"The --init model's generator is {cell.kind} {cell.config}, but this run's is "
-            f"{model.generator.kind} {model.generator.config}. Match them with --preset and --set."
-        )
-    for name, weight in ours.items():
-        if weight.trainable:  # the rest follows from this run's settings
-            weight.assign(theirs[name])
-
-
-def _structure(cell: Any) -> str:
-    config = cell.config | {"dropout": None}
-    return json.dumps([cell.kind, config, config.pop("sizes", {}) | {"dropout": None}], sort_keys=True)

@@ -63,6 +63,8 @@ def save_checkpoint(path: Path, now: Arrays, progress: Progress) -> None:
 def load_checkpoint(path: Path, family: Family, team: Team) -> Progress:
     """The chief's, if it has one."""
     if not team.from_chief(path.exists):
+        if team.workers > 1:  # what `prepare` computes may round otherwise on another machine
+            restore(family, {name: team.chiefs_array(own) for name, own in snapshot(family).items()})
         return Progress()
     content = team.chiefs_bytes(path.read_bytes() if team.leads else b"")
     try:

@@ -16,7 +16,7 @@ from zoo.errors import ZooError, unknown
 from zoo.families.schedule import Batch, Logs
 from zoo.ops.compiling import compiled
 from zoo.ops.replicas import agreed, replica_id
-from zoo.training.cluster import workers_in_config
+from zoo.training.cluster import interruptible, workers_in_config
 
 STRATEGIES = ("mirrored", "multi-worker")
 
@@ -52,7 +52,8 @@ class Team:
     @classmethod
     def _of_workers(cls) -> "Team":
         workers = workers_in_config()
-        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        with interruptible():
+            strategy = tf.distribute.MultiWorkerMirroredStrategy()
         return cls(strategy, strategy.extended.should_checkpoint, workers)
 
     def describe(self) -> str:
@@ -101,12 +102,12 @@ class Team:
         return tf.function(whole, autograph=False)
 
     def from_chief(self, find: Callable[[], Any]) -> Any:
-        """The chief alone calls `find`. All workers get its result, which is JSON, or raise its ZooError."""
+        """The chief alone calls `find`. All workers get its result, which is JSON, or raise its error."""
         if self.workers == 1:
             return find()
         try:
             answer = {"result": find()} if self.leads else {}
-        except ZooError as error:
+        except (ZooError, OSError) as error:
             answer = {"error": str(error)}
         answer = json.loads(self.chiefs_bytes(json.dumps(answer).encode()))
         if "error" in answer:
@@ -120,10 +121,13 @@ class Team:
         padded = (content * self.leads).ljust(size + 8 - size % 8, b"\0")
         return self._total(np.frombuffer(padded, np.int64)).tobytes()[:size]
 
-    def require_same(self, identity: dict[str, Any]) -> None:
+    def chiefs_array(self, own: np.ndarray) -> np.ndarray:
+        return np.frombuffer(self.chiefs_bytes(own.tobytes()), own.dtype).reshape(own.shape)
+
+    def require_same(self, arguments: str) -> None:
         """Workers with other data or settings would average updates that have nothing in common."""
         if self.workers > 1:
-            differs = self.from_chief(lambda: json.dumps(identity)) != json.dumps(identity)
+            differs = self.from_chief(lambda: arguments) != arguments
             if self._total(np.array([differs])):
                 raise ZooError(
                     "The workers differ in family, data, seed, --init or settings. Give all the same."

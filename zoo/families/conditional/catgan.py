@@ -28,7 +28,7 @@ from zoo.losses.adversarial import centred_by_class, class_means, relativistic_a
 from zoo.losses.likelihood import negative_log_likelihood
 from zoo.networks.critic import Text
 from zoo.ops.noise import Noise
-from zoo.ops.replicas import Memory, agreed, compiled_per_replica, repeat
+from zoo.ops.replicas import Memory, agreed, compiled_per_replica, repeat, replicas
 from zoo.ops.sequences import live_mask
 
 LOSSES, OFFSETS = 2, 3  # child c has loss c // 3, and the beta of step n - 1 + c % 3
@@ -76,7 +76,7 @@ class CatGAN(RelGAN):
 
         fitness, child, loss = repeat(breed, children + 1, tf.zeros([children, 2]), 0, 0.0)
         self.offset.assign(child % OFFSETS - 2)  # the count has moved on by one
-        quality = tf.gather(fitness[:, 0], child) / batch["ids"].shape[0]
+        quality = tf.gather(fitness[:, 0], child) / (batch["ids"].shape[0] * replicas())
         return {"generator_loss": loss, "fitness": quality, "mutation": tf.cast(child // OFFSETS, tf.float32)}
 
     def mutation(
@@ -98,7 +98,8 @@ class CatGAN(RelGAN):
         of_fake = self.discriminator.logits(Text(written.rows, live_mask(written.ids)))
         lead = centred_by_class(of_fake, self.discriminator.logits(batch["ids"]), self.classes_of(batch))
         diversity = negative_log_likelihood(writer.log_probs(written.ids), live_mask(written.ids))
-        return tf.stack([tf.reduce_sum(tf.reduce_mean(tf.sigmoid(lead), axis=1)) / repeats, diversity])
+        quality = tf.reduce_sum(tf.reduce_mean(tf.sigmoid(lead), axis=1)) * replicas() / repeats
+        return tf.stack([quality, diversity])
 
     def survivor(self, fitness: tf.Tensor) -> tf.Tensor:
         quality, diversity = tf.unstack(fitness, axis=1)

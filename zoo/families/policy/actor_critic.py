@@ -38,6 +38,7 @@ from zoo.networks.conditioning import ConditionalGenerator
 from zoo.networks.layers import NEVER
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise
+from zoo.ops.replicas import compiled_per_replica
 from zoo.ops.sequences import live_mask
 from zoo.ops.weights import blend_weights, copy_weights
 
@@ -123,7 +124,9 @@ class ActorCritic(SolitaryFamily):
         """The actor's conditions, the slow actor's answers, and the critic's conditions."""
         copy_weights(self.generator, self.slow_actor, when=tf.equal(self.count("critic"), 0))
         given = self.conditions(batch, noise)
-        ids = sample(self.slow_actor.given(given), batch["ids"].shape[0], noise.fork("samples"))
+        ids = compiled_per_replica(
+            lambda: sample(self.slow_actor.given(given), batch["ids"].shape[0], noise.fork("samples"))
+        )()
         return given, ids, {"source": batch["ids"]}
 
     def evaluate_actor(self, given: Given, ids: tf.Tensor, reference: Given) -> Logs:

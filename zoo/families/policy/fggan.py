@@ -30,6 +30,7 @@ from zoo.families.policy.seqgan import SeqGAN
 from zoo.networks.cnn import CNNFeatures, Windows
 from zoo.networks.layers import LSTM, Dense, Words
 from zoo.ops.noise import Noise, dropout
+from zoo.ops.replicas import across_workers
 from zoo.ops.sequences import Nest, live_mask, scored_mask, shift_right
 
 MOST_WORDS = 30_000  # the mask has a bit for every pair
@@ -67,6 +68,8 @@ class GuidedGenerator(StepCell):
             raise ZooError(
                 f"fggan masks up to {MOST_WORDS:,} tokens, not {size:,}. Try --tokenizer wordpiece."
             )
+        if across_workers():
+            raise ZooError("fggan trains on one machine: TensorFlow cannot send its 8-bit mask to others.")
         self.words, self.lstm = Words(self.shape, embedding, hidden, tied), LSTM(embedding, hidden, "lstm")
         self.leak = CNNFeatures(self.shape, critic_embedding, critic_widths, critic_filters)
         self.guide, self.gate = LSTM(self.leak.size, guide_hidden, "guide"), Dense(guide_hidden, hidden, 0.1)

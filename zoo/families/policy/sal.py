@@ -27,7 +27,7 @@ from zoo.losses.likelihood import cross_entropy
 from zoo.networks.critic import Body, Critic
 from zoo.networks.layers import Dense
 from zoo.ops.noise import Noise, dropout
-from zoo.ops.replicas import Memory
+from zoo.ops.replicas import Memory, whole_batch
 from zoo.ops.schedules import linear
 
 BETTER, WORSE, EQUAL = range(3)
@@ -102,9 +102,7 @@ class SAL(Comparing, SeqGAN):
             step > 0, tf.gather(tf.reshape(self.recent.read(), [-1, length]), rows), tf.roll(ids, 1, 0)
         )
         oldest = tf.equal(tf.range(slots), step % slots)[:, None, None]
-        self.recent.assign(
-            tf.where(oldest, tf.gather(ids, tf.range(size) % ids.shape[0]), self.recent.read())
-        )
+        self.recent.assign(tf.where(oldest, whole_batch(ids, size), self.recent.read()))
         return rivals
 
     def critic_loss(self, real: tf.Tensor, fake: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:

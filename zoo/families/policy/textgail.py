@@ -13,7 +13,7 @@ within each buffer, and the optimizer is Adam, where the code has AdamW.
 """
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import keras
 import pydantic
@@ -25,6 +25,7 @@ from zoo.data.corpus import Corpus
 from zoo.decoding.cell import StepCell
 from zoo.decoding.choice import Controls
 from zoo.decoding.loop import lanes_for
+from zoo.errors import ZooError
 from zoo.families.base import Primed
 from zoo.families.game import ONE_CRITIC, SMOKE_GAME, Alternating, AlternatingSettings, accuracy
 from zoo.families.language import LanguageFamily, TransformerSettings
@@ -38,7 +39,7 @@ from zoo.networks.layers import standardize
 from zoo.networks.pretrained import load_gpt2, load_roberta
 from zoo.networks.transformer import TransformerBody
 from zoo.ops.noise import Noise
-from zoo.ops.replicas import compiled_per_replica, repeat
+from zoo.ops.replicas import compiled_per_replica, repeat, replicas
 from zoo.ops.schedules import linear
 
 
@@ -132,6 +133,13 @@ class TextGAIL(Primed, Alternating, LanguageFamily):
 
         (total,) = repeat(update, parts, 0.0)
         return logs | {"generator_loss": total / parts}
+
+    def compile(self, *arguments: Any, **options: Any) -> None:
+        if self.settings.batch_size % (parts := self.settings.updates * replicas()):
+            raise ZooError(
+                f"Each replica takes a part of every update: make batch_size a multiple of {parts}."
+            )
+        super().compile(*arguments, **options)
 
     def fill_buffer(self, batch: Batch, noise: Noise) -> tuple[tf.Tensor, tf.Tensor, Logs]:
         """Texts and their advantages."""
