@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -117,3 +118,24 @@ def test_a_closed_pipe_ends_quietly(seqgan_run):
         assert process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_a_pipe_that_nobody_reads_ends_a_short_command_quietly():
+    read, write = os.pipe()
+    os.close(read)
+    command = [
+        sys.executable,
+        "-m",
+        "zoo",
+        "evaluate",
+        "--samples",
+        __file__,
+        "--metrics",
+        "unique",
+        "--json",
+    ]
+    done = subprocess.run(
+        command, stdout=write, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": ""}, check=False
+    )
+    os.close(write)
+    assert (done.returncode, b"Error" in done.stderr) == (1, False)

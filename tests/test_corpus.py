@@ -1,8 +1,11 @@
+import gzip
+
 import numpy as np
 import pytest
 from helpers import python
 
 from zoo import ZooError, load_corpus
+from zoo.data import reading
 from zoo.data.corpus import Batches
 from zoo.data.vocabulary import END, UNKNOWN, TextShape, Vocabulary
 
@@ -53,11 +56,28 @@ def test_the_locale_does_not_decide_the_encoding(write):
         (b"ab\x00\x01cd\nef", "binary"),
         (CLEAN.encode("utf-16"), "--encoding utf-16"),
         ("a\n" + "word " * 2000, "line 2: 2,000 tokens.*--max-length"),
+        (b"a\rb\rcaf\xe9\r", "lines.txt, line 3"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(write, content, cause):
     with pytest.raises(ZooError, match=cause):
         load_corpus(write(content))
+
+
+def test_input_past_a_limit_is_refused_where_it_passes_it(write, monkeypatch):
+    assert load_corpus(write("a\n" + "b " * 1024)).shape.max_length == 1024
+    wide = "".join(" ".join(map(str, range(first, first + 1000))) + "\n" for first in range(0, 201_000, 1000))
+    for content, cause in [
+        ("a\n" + "b " * 1025, "1,025 tokens"),
+        ("a\n" + "b" * 100_001, "line 2: 100,001 characters"),
+        (wide + "b " * 1025, "over 200,000 distinct tokens.*--tokenizer"),  # before the last line is reached
+    ]:
+        with pytest.raises(ZooError, match=cause):
+            load_corpus(write(content))
+    monkeypatch.setattr(reading, "MAX_BYTES", 1000)
+    for path in (write("a\n" * 501), write(gzip.compress(b"a\n" * 501), "lines.txt.gz")):
+        with pytest.raises(ZooError, match="GB of text, which is the limit"):
+            load_corpus(path)
 
 
 def test_bad_arguments_are_refused(write, tmp_path):

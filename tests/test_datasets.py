@@ -49,6 +49,20 @@ def test_a_file_is_downloaded_once(remote, tmp_path):
     assert fetch(remote).read_bytes() == CONTENT
 
 
+def test_a_broken_download_leaves_nothing_and_a_damaged_copy_is_fetched_again(remote, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:  # the server promises the whole file, and sends half
+        patch.setattr(
+            http.server.SimpleHTTPRequestHandler,
+            "copyfile",
+            lambda _, __, client: client.write(CONTENT[: len(CONTENT) // 2]),
+        )
+        with pytest.raises(ZooError, match="Could not download"):
+            fetch(remote)
+    assert not list((tmp_path / "cache/set").iterdir())
+    fetch(remote).write_bytes(CONTENT[:-1])
+    assert fetch(remote).read_bytes() == CONTENT
+
+
 def test_a_file_can_be_pinned_by_its_id_in_git(remote):
     in_git = subprocess.run(["git", "hash-object", "--stdin"], input=CONTENT, capture_output=True, check=True)
     with pytest.raises(ZooError, match="checksum"):

@@ -190,12 +190,12 @@ def test_an_int8_file_is_small_and_near_the_model(counting, tmp_path):
 
 @pytest.mark.full
 def test_a_model_that_8_bits_would_spoil_is_refused(counting, tmp_path):
-    family = tiny("mle", counting.shape, hidden=64, embedding=64)
+    family = tiny("mle", counting.shape, hidden=128, embedding=8)
     scramble(family.generator, 0.1)
     rows = family.generator.lstm.kernel.numpy() * 10
     rows[0] = 1e3  # it sets every column's scale, and no input reaches it
     family.generator.lstm.kernel.assign(rows)
-    family.generator.words.embedding.assign(10 * family.generator.words.embedding * (np.arange(64) > 0))
+    family.generator.words.embedding.assign(10 * family.generator.words.embedding * (np.arange(8) > 0))
     family.generator.words.kernel.assign(5 * family.generator.words.kernel)
     with pytest.raises(ExportError, match="Leave out --int8"):
         zoo.TextGenerator.of(family, counting).export(tmp_path / "int8.onnx", int8=True)

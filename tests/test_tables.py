@@ -171,3 +171,33 @@ def test_a_column_that_a_family_cannot_use_or_lacks_is_named():
     for family, column in {"csgan": "label", "dialogue-gan": "source"}.items():
         with pytest.raises(zoo.ZooError, match=f"--{column}-column"):
             zoo.train(family, data)
+
+
+def test_a_table_with_no_header_is_read_by_place_and_loses_no_row(load):
+    bare = CLEAN.partition("\n")[2]
+    with pytest.raises(zoo.ZooError, match=r"has no header.*--text-column column2"):
+        load(bare)
+    by_place = {"text_column": "column1", "label_column": "Column2"}
+    for content in (bare, "Column1,Column2\n" + bare):
+        assert rows_of(load(content, **by_place)) == rows_of(load(CLEAN))
+    with pytest.raises(zoo.ZooError, match="Choose from: column1, column2"):
+        load(bare, text_column="column3", label_column="column2")
+
+
+def test_rows_above_the_header_are_counted(load):
+    (remark,) = load("a\nb\ntext\nc\nd\n", label_column=None).remarks
+    assert remark.endswith("rows above the header skipped: 2.")
+
+
+@pytest.mark.parametrize(("content", "name"), [(SEMICOLONS, "a.csv"), (JSON_LINES, "a.jsonl")])
+def test_a_table_of_samples_scores_as_its_lines_do(content, name, tmp_path):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    texts, labels = zip(*ROWS, strict=True)
+    options = {
+        "training": tmp_path / name,
+        "label_column": "label",
+        "metrics": ["self_bleu", "label_accuracy"],
+    }
+    scores = zoo.evaluate_samples(tmp_path / name, **options)
+    assert scores == zoo.evaluate_samples(texts, labels=labels, **options)
+    assert "label_accuracy" in scores

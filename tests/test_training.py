@@ -1,3 +1,4 @@
+import dataclasses
 import hashlib
 import json
 import signal
@@ -9,9 +10,10 @@ import filelock
 import numpy as np
 import pytest
 import tensorflow as tf
-from helpers import tiny
+from helpers import counting_lines, tiny
 
 import zoo
+from zoo.data.corpus import Split
 from zoo.files import read_arrays
 from zoo.metrics.trial import Reference
 from zoo.models.scoring import held_out_nll
@@ -178,6 +180,25 @@ def test_the_stored_model_is_the_trained_one_and_not_the_pretrained_one(seqgan_r
         assert (array != before[name]).any()
 
 
+def test_the_best_model_is_that_of_the_best_look(seqgan_run, counting):
+    looks = [entry for entry in log_of(seqgan_run.folder) if entry["phase"] == "adversarial"]
+    best = max(looks, key=lambda entry: entry.get("harmonic_bleu_4", 0))
+    found = held_out_nll(zoo.load(seqgan_run.folder / "best.npz"), Reference.of(counting))
+    assert found == pytest.approx(best["validation_nll"], abs=1e-6)
+    assert 3 < best["length"] < 6
+
+
+@pytest.mark.full
+def test_the_test_split_chooses_nothing(counting, tmp_path):
+    settings = {"keep_best": True, "self_bleu": 0.9}
+    for name, test in {"one": counting.train, "other": Split([["ten", "one"]] * 9)}.items():
+        corpus = dataclasses.replace(counting, test=test)
+        zoo.train("seqgan", corpus, preset="smoke", out=tmp_path / name, settings=settings, verbose=False)
+    assert log_of(tmp_path / "one") == log_of(tmp_path / "other")
+    for file in ("model.npz", "best.npz"):
+        np.testing.assert_equal(read_arrays(tmp_path / "one" / file), read_arrays(tmp_path / "other" / file))
+
+
 def fingerprint(*roots):
     files = [
         path for root in roots for path in [root, *root.rglob("*")] if path.is_file() and path.name != ".lock"
@@ -206,6 +227,7 @@ def test_nothing_is_ever_overwritten(seqgan_run, counting_file):
     with filelock.FileLock(seqgan_run.folder / ".lock"), pytest.raises(zoo.ZooError, match="Another run"):
         again()
     assert fingerprint(seqgan_run.folder, counting_file.parent) == before
+    assert counting_file.read_text().splitlines() == counting_lines(400)
 
 
 def test_init_needs_the_same_vocabulary_and_network(seqgan_run, counting_file, tmp_path):

@@ -23,8 +23,13 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=path.parent) as folder:
         draft = Path(folder, path.name)
-        yield draft
-        settle(draft, path)
+        try:
+            yield draft
+            settle(draft, path)
+        except OSError as error:
+            if error.errno and not error.filename:  # a failed write names no file
+                error.filename = str(path)
+            raise
 
 
 def settle(draft: Path, path: Path) -> None:

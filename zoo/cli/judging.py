@@ -23,7 +23,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 
 @click.command()
 @click.argument("model", required=False)
-@click.option("--samples", metavar="FILE", help="Score this file, one sample a line, in place of a model.")
+@click.option("--samples", metavar="FILE", help="Score these lines, or this table, in place of a model.")
 @_reference
 @_training
 @click.option(

@@ -56,7 +56,9 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale
     began = time.monotonic()
     try:
-        sys.exit(command.main(arguments, name, standalone_mode=False) or 0)
+        status = command.main(arguments, name, standalone_mode=False)
+        sys.stdout.flush()
+        sys.exit(status or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         _fail(error.format_message(), 2, prefix="")
     except click.ClickException as error:
@@ -69,10 +71,21 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
         say(f"{error}\nThe run resumes from its last checkpoint once every worker is back.")
         start_again(lived=time.monotonic() - began)
         _fail("Workers keep being lost. Find the cause in their logs, and then start them all again.", 1)
+    except BrokenPipeError:  # Python would flush again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except OSError as error:
         _fail(str(error), 2)
+    except _exhaustion() as error:
+        _fail(f"The memory or the disk is full. {str(error).strip()[:500]}", 2)
     except click.Abort:
         _fail("Stopped. A training run resumes when its command is repeated.", 130, prefix="")
+
+
+def _exhaustion() -> tuple[type[Exception], ...]:
+    """TensorFlow has an error of its own for both, and a light command must not import it."""
+    tensorflow = sys.modules.get("tensorflow")
+    return (MemoryError, tensorflow.errors.ResourceExhaustedError) if tensorflow else (MemoryError,)
 
 
 def _fail(message: str, status: int, prefix: str = "Error: ") -> NoReturn:

@@ -64,7 +64,6 @@ def _print(texts: Iterable[str], as_json: bool) -> None:
         sys.stdout.write("\n]\n")
     else:
         sys.stdout.writelines(f"{text}\n" for text in texts)
-    sys.stdout.flush()  # here, where click handles a closed pipe
 
 
 @click.command()

@@ -16,6 +16,7 @@ from zoo.data.vocabulary import FREE, TextShape, Vocabulary
 from zoo.errors import ZooError
 
 MAX_LENGTH = 1024
+MAX_CHARACTERS = 100_000  # of a line
 MAX_VOCABULARY = 200_000
 MAX_CLASSES = 1000
 NO_LABEL = ""  # of a row from a domain that has no labels; its id is FREE
@@ -62,17 +63,34 @@ def tokenize(
     cut: int | None = None,
     numbers: Iterable[int] | None = None,
     unit: str = "line",
+    to_train: bool = False,
 ) -> tuple[list[list[str]], int]:
     """The tokens of each line, and how many lines were cut."""
     if cut is not None and not 1 <= cut <= MAX_LENGTH:
         raise ZooError(f"The maximum length must be from 1 to {MAX_LENGTH}, not {cut}.")
-    samples, shortened = [], 0
+    samples, shortened, seen = [], 0, set[str]()
     for number, line in zip(numbers or itertools.count(1), lines, strict=False):
+        if len(line) > MAX_CHARACTERS:
+            raise ZooError(
+                f"{origin}, {unit} {number}: {len(line):,} characters, and the limit is {MAX_CHARACTERS:,}. "
+                "Put each sample on a line of its own."
+            )
         tokens = tokenizer.split(line)
         refuse_long(tokens[:cut], f"{origin}, {unit} {number}")
         shortened += cut is not None and len(tokens) > cut
         samples.append(list(map(sys.intern, tokens[:cut])))
+        if to_train:
+            seen.update(samples[-1])
+            _refuse_wide(len(seen), origin)
     return samples, shortened
+
+
+def _refuse_wide(distinct: int, name: str) -> None:
+    if distinct > MAX_VOCABULARY:
+        raise ZooError(
+            f"{name} has over {MAX_VOCABULARY:,} distinct tokens, which is the limit. "
+            "Try --tokenizer wordpiece or char."
+        )
 
 
 def refuse_long(tokens: Tokens, place: str) -> None:
@@ -146,11 +164,7 @@ class Corpus:
                 )
             )
         vocabulary = vocabulary or Vocabulary.of([*data.samples, *data.sources, tokenizer.pieces])
-        if len(vocabulary) > MAX_VOCABULARY:
-            raise ZooError(
-                f"{name} has {len(vocabulary):,} distinct tokens, and the limit is {MAX_VOCABULARY:,}. "
-                "Try --tokenizer wordpiece or char."
-            )
+        _refuse_wide(len(vocabulary.tokens), name)
         classes = len({*data.labels} - {NO_LABEL})
         if classes > MAX_CLASSES:
             raise ZooError(

@@ -50,7 +50,7 @@ def load_corpus(
         parts["data"] = _in_order(parts["data"], data, ordered)
         parts.setdefault("judge", _judge_of(parts["tokenizer"]))
         return Corpus.of(data, terms=DATASETS[data], **parts)
-    chosen, split = read_own(data, columns, tokenizer or "word", encoding, max_length)
+    chosen, split = read_own(data, columns, tokenizer or "word", encoding, max_length, to_train=True)
     kept = split if keep_unlabelled else with_labels(split, name_of(data))
     return Corpus.of(name_of(data), chosen, _in_order(kept, name_of(data), ordered), judge=_judge_of(chosen))
 

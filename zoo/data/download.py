@@ -49,7 +49,8 @@ def fetch(remote: Remote) -> Path:
                 raise ValueError
         return target
     except (OSError, ValueError) as error:
-        cause = "it does not match its checksum" if type(error) is ValueError else type(error).__name__
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        cause = "it does not match its checksum" if type(error) is ValueError else cause
         raise ZooError(
             f"Could not download {remote.url} ({cause}).\n"
             f"Save it as {target}, or as {remote.path} in a folder that ZOO_DATA names."

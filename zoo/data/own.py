@@ -54,7 +54,7 @@ def open_table(data: Any, columns: Columns, encoding: str) -> Table:
 
 
 def read_own(
-    data: Any, columns: Columns, tokenizer: str, encoding: str, cut: int | None = None
+    data: Any, columns: Columns, tokenizer: str, encoding: str, cut: int | None = None, to_train: bool = False
 ) -> tuple[Tokenizer, Split]:
     """Rows with an empty label are kept, under NO_LABEL."""
     chosen = get_tokenizer(tokenizer)
@@ -63,7 +63,7 @@ def read_own(
     if isinstance(data, str | os.PathLike) and not any(columns) and not is_table(Path(data)):
         lines = read_lines(Path(data), encoding)
         chosen = learn_wordpiece(lines) if tokenizer == "wordpiece" else chosen
-        samples, shortened = tokenize(lines, chosen, str(data), cut)
+        samples, shortened = tokenize(lines, chosen, str(data), cut, to_train=to_train)
         counts = {"blank lines skipped": samples.count([]), f"lines cut to {cut} tokens": shortened}
         places = [number for number, tokens in enumerate(samples) if tokens]
         return chosen, Split([*filter(None, samples)], remarks=remarks_on(str(data), counts), places=places)
@@ -73,7 +73,8 @@ def read_own(
         learn_wordpiece(line for lines in texts for line in lines) if tokenizer == "wordpiece" else chosen
     )
     parts, cuts = zip(
-        *(tokenize(lines, chosen, table.origin, cut, table.rows, "row") for lines in texts), strict=True
+        *(tokenize(lines, chosen, table.origin, cut, table.rows, "row", to_train) for lines in texts),
+        strict=True,
     )
     given = table.column(columns.label) if columns.label else []
     labels, kept = (
@@ -81,6 +82,7 @@ def read_own(
         [row for row, pair in enumerate(zip(*parts, strict=True)) if all(pair)],
     )
     counts = {
+        "rows above the header skipped": table.above,
         "empty rows skipped": table.empty,
         f"rows with no text{' or no source' * bool(columns.source)} skipped": len(table.rows) - len(kept),
         f"cells cut to {cut} tokens": sum(cuts),

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from zoo.data.reading import clean, read_text
+from zoo.data.reading import LINE_END, clean, read_text
 from zoo.errors import ZooError, unknown
 from zoo.files import atomic
 
@@ -22,6 +22,7 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _JSON_LINES = (".jsonl", ".ndjson")
 _OTHERS = (".json", ".xls", ".xlsx", ".ods", ".parquet")
 _HEADER_WITHIN = 20  # rows
+_BY_PLACE = regex.compile(r"column[0-9]+")
 _MISSING = ("None", "nan", "<NA>", "NaT")  # how the values that stand for an empty cell print
 _LINE_BREAK = regex.compile(r"[\r\n]\s*")
 _FORMULA = tuple("=+-@＝＋－＠")
@@ -35,6 +36,7 @@ class Table:
     rows: Mapping[int, Sequence[Any]] = field(repr=False)  # by the number that a spreadsheet shows
     empty: int = 0  # rows that were skipped as empty, or as the header again
     separator: str = ","
+    above: int = 0  # rows of text before the header
 
     def place(self, name: str) -> int:
         """Of the column with this name, in any case."""
@@ -82,7 +84,10 @@ def is_table(path: Path) -> bool:
 
 
 def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", errors: str = "strict") -> Table:
-    """Its header is an early row that names the `columns`, split by commas, semicolons or tabs."""
+    """Its header is an early row that names the `columns`, split by commas, semicolons or tabs.
+
+    If they are all like "column2", and no row names them, it has no header.
+    """
     if kind_of(path) in _OTHERS:
         raise ZooError(f"{path}: tables are read as CSV, TSV or JSON Lines. Save it as one of those.")
     text = read_text(path, encoding, errors)
@@ -96,16 +101,25 @@ def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", erro
         lines, fault = _split(text, separator, kind_of(path) == ".tsv")
         if rows := {number: cells for number, cells in enumerate(lines, 1) if _width(cells)}:
             top, named = _header(rows, columns)
+            header = rows[top]
+            if not named and all(map(_BY_PLACE.fullmatch, map(_fold, columns))):
+                width = statistics.mode(map(len, rows.values()))
+                top, header = 0, [f"column{place}" for place in range(1, width + 1)]
             body = {
-                n: list(map(_unguarded, cells)) for n, cells in rows.items() if n > top and cells != rows[top]
+                n: list(map(_unguarded, cells)) for n, cells in rows.items() if n > top and cells != header
             }
-            table = Table(str(path), rows[top], body, len(lines) - top - len(body), separator)
-            readings.append(((named, _width(rows[top]), not fault, not table.overfull), table, fault))
+            above = sum(number < top for number in rows)
+            table = Table(str(path), header, body, len(lines) - top - len(body), separator, above)
+            readings.append(((named, _width(header), not fault, not table.overfull), table, fault))
     if not readings:
         raise ZooError(f"{path} has no header row.")
-    _, table, fault = max(readings, key=lambda reading: reading[0])
-    for name in columns:
-        table.place(name)
+    (named, *_), table, fault = max(readings, key=lambda reading: reading[0])
+    try:
+        for name in columns:
+            table.place(name)
+    except ZooError as error:
+        hint = "\nIf the table has no header, name its columns by place, as in --text-column column2."
+        raise ZooError(f"{error}{hint * (not named)}") from None
     if fault:
         raise ZooError(f"{path}, {fault}. Inside a quoted cell, a quotation mark is written twice.")
     return table
@@ -140,7 +154,7 @@ def _split(text: str, separator: str, named_tsv: bool) -> tuple[list[list[str]],
         if any("\t" in cell and _LINE_BREAK.search(cell) for cell in row):
             fault = fault or f"row {number}: a quotation runs over whole rows"
     if fault:  # many such files have no quoting, and a quotation mark is only text
-        plain = [line.split("\t") for line in regex.split(r"\r\n?|\n", text.rstrip("\r\n"))]
+        plain = [line.split("\t") for line in LINE_END.split(text.rstrip("\r\n"))]
         widths = [len(row) for row in plain if any(row)]
         if len({*itertools.dropwhile((1).__eq__, widths)}) == 1 or (named_tsv and max(widths) == 1):
             return plain, ""
@@ -148,13 +162,14 @@ def _split(text: str, separator: str, named_tsv: bool) -> tuple[list[list[str]],
 
 
 def _json_lines(text: str, path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+    wanted = 'each line must be an object, as in {"text": "..."}'
+    for number, line in enumerate(LINE_END.split(text.rstrip("\r\n")), 1):
         try:
             record = json.loads(line.strip() or "{}")
         except json.JSONDecodeError as error:
-            raise ZooError(f"{path}, line {number}: this is not JSON ({error.msg}).") from None
+            raise ZooError(f"{path}, line {number}: this is not JSON ({error.msg}); {wanted}.") from None
         if not isinstance(record, dict):
-            raise ZooError(f'{path}, line {number}: each line must be an object, as in {{"text": "..."}}.')
+            raise ZooError(f"{path}, line {number}: {wanted}.")
         yield number, record
 
 

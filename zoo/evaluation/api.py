@@ -7,7 +7,7 @@ from zoo.data.own import Columns
 from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
 from zoo.evaluation.encoder import ENCODER_METRICS
-from zoo.evaluation.inputs import Lines, aligned, find_reference, reference_for
+from zoo.evaluation.inputs import Lines, aligned, find_reference, reference_for, require_table, samples_in
 from zoo.evaluation.language_model import LANGUAGE_METRICS
 from zoo.evaluation.sentiment import SENTIMENT_METRICS
 from zoo.evaluation.word_vectors import VECTOR_METRICS
@@ -74,13 +74,18 @@ def evaluate_samples(
 ) -> Scores:
     """Scores a file of samples, whose blank lines are skipped and counted, or a list of them.
 
-    `labels` and `sources` go line for line with the samples.
+    `labels` and `sources` go line for line with the samples. A table of samples may hold them in its columns.
     """
-    columns, skipped = aligned({"samples": samples, "labels": labels, "sources": sources}, encoding)
+    named = Columns(text_column, label_column, source_column)
+    require_table(named, samples, reference, training)
+    own = samples_in(samples, encoding, named)
+    given = {"samples": own["samples"], "labels": labels, "sources": sources}
+    columns, skipped = aligned(
+        {name: own.get(name) if lines is None else lines for name, lines in given.items()}, encoding
+    )
     if not columns[0]:
         raise ZooError("There are no samples to score.")
     split_by = get_tokenizer(tokenizer) if tokenizer else None
-    named = Columns(text_column, label_column, source_column)
     against = find_reference(reference, training, split_by, encoding, training_labels, named)
     trial = Trial(against, columns[0], columns[1], columns[2], tagger, encoder)
     chosen = choose_metrics(METRICS, metrics, trial, len(trial.texts))

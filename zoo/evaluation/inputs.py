@@ -10,7 +10,7 @@ from typing import Any
 from zoo.data.catalog import DATASETS
 from zoo.data.corpus import Split, tokenize
 from zoo.data.datasets import load_corpus
-from zoo.data.own import Columns, read_own, with_labels
+from zoo.data.own import Columns, open_table, read_own, with_labels
 from zoo.data.reading import read_lines
 from zoo.data.tables import is_table
 from zoo.data.tokenizers import Tokenizer, get_tokenizer
@@ -20,6 +20,19 @@ from zoo.metrics.trial import Reference
 from zoo.models.generator import TextGenerator
 
 Lines = PathLike | Sequence[str]  # a file, or its lines
+
+
+def is_table_file(lines: Lines | None) -> bool:
+    return isinstance(lines, str | os.PathLike) and is_table(Path(lines))
+
+
+def samples_in(samples: Lines, encoding: str, named: Columns = Columns()) -> dict[str, Lines | None]:  # noqa: B008
+    """For `aligned`. A table gives its text, and the labels and sources in the `named` columns."""
+    if not is_table_file(samples):
+        return {"samples": samples}
+    table = open_table(samples, named, encoding)
+    wanted = {"samples": named.wanted[0], "labels": named.label, "sources": named.source}
+    return {name: table.column(column) for name, column in wanted.items() if column}
 
 
 def aligned(columns: dict[str, Lines | None], encoding: str) -> tuple[list[list[str]], int]:
@@ -61,10 +74,6 @@ def find_reference(
         own = columns if is_table(Path(path)) else Columns()
         return with_labels(read_own(path, own, reference.tokenizer.name, encoding)[1], str(path))
 
-    if any(columns) and not any(is_table(Path(path)) for path in (held_out, training) if path):
-        raise ZooError(
-            "Columns are those of a table: give a CSV, TSV or JSON Lines --reference or --training."
-        )
     if isinstance(held_out, str) and held_out in DATASETS:
         reference = Reference.of(load_corpus(held_out, keep_unlabelled=True))
         if tokenizer and tokenizer.name != reference.tokenizer.name:
@@ -91,6 +100,11 @@ def find_reference(
     )
 
 
+def require_table(columns: Columns, *files: Lines | None) -> None:
+    if any(columns) and not any(map(is_table_file, files)):
+        raise ZooError("Columns are those of a table, and no file here is CSV, TSV or JSON Lines.")
+
+
 def reference_for(
     model: TextGenerator,
     held_out: PathLike | None,
@@ -99,7 +113,9 @@ def reference_for(
     columns: Columns = Columns(),  # noqa: B008
 ) -> Reference:
     """By default the named set that the model was trained on, which is also what it could have copied."""
+    require_table(columns, held_out, training)
     dataset, tokenizer = model.header.dataset, model.header.tokenizer.whole
+    dataset = dataset if dataset in DATASETS else None  # a model's file names no file of the user's
     reference = find_reference(held_out or dataset, training, tokenizer, encoding, columns=columns)
     if dataset and reference.training_name != dataset and not training:
         own = Reference.of(load_corpus(dataset, keep_unlabelled=True))
