@@ -6,7 +6,10 @@ A page asks for a table with a pair of comments, and all between them is replace
 
     <!-- runs recipes=*_oracle columns=oracle_nll,nll -->    recipes' runs, before and after their game
     <!-- pretrained data=coco columns=bleu_5,gap -->         shipped models, real text and published points
+    <!-- papers -->                                          each checked figure of a paper, beside ours
     <!-- end -->
+
+It also rewrites the reference page.
 """
 
 import fnmatch
@@ -19,6 +22,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import reference
+
 from zoo.errors import ZooError
 from zoo.evaluation import figures
 from zoo.evaluation.published import PAPERS, Published
@@ -27,7 +32,8 @@ from zoo.files import write_text
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "exported" / "results.json"
 FIGURE = ROOT / "docs" / "quality-diversity.svg"
-_BLOCK = re.compile(r"(<!-- (runs|pretrained) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+REFERENCE = ROOT / "docs" / "reference.md"
+_BLOCK = re.compile(r"(<!-- (runs|pretrained|papers) (.*?)-->\n).*?(<!-- end -->)", re.DOTALL)
 _HEADINGS = {
     "gap": "Over the MLE curve",
     "nll": "Held-out NLL",
@@ -123,9 +129,24 @@ def pretrained(results: Results, data: str, columns: str, kinds: str = "model,re
     return markdown(["", *map(heading, names)], rows)
 
 
+def papers(results: Results) -> str:
+    rows = []
+    for recipe, figures_ in PAPERS.items():
+        own = [run["scores"] for run in results["runs"] if run["recipe"] == recipe and not run["changes"]]
+        name, source, scores = figures_[-1]  # any before it are the paper's baselines
+        for metric, theirs in scores.items():
+            lead = statistics.fmean(seed[metric] for seed in own) - theirs
+            reached = lead <= 0 if metric.endswith("nll") else lead >= 0
+            published = f"{theirs:.3f} ({source}{name.removeprefix('published')})"
+            ours, sameness = cells(own, [metric, "self_bleu_4"])
+            verdict = "met" if reached else "**missed**"
+            rows.append([f"`{recipe}`", heading(metric), published, ours, verdict, sameness, str(len(own))])
+    return markdown(["Recipe", "Measure", "Published", "Ours", "", "Our Self-BLEU-4", "Seeds"], rows)
+
+
 def fill(page: str, results: Results) -> str:
     def block(found: re.Match[str]) -> str:
-        table = runs if found[2] == "runs" else pretrained
+        table: Any = {"runs": runs, "pretrained": pretrained, "papers": papers}[found[2]]
         return found[1] + table(results, **dict(pair.split("=") for pair in found[3].split())) + found[4]
 
     return _BLOCK.sub(block, page)
@@ -137,7 +158,8 @@ def stale(results: Results) -> dict[Path, str]:
     Other releases of Matplotlib draw other bytes, so the figure is known by a digest of its numbers.
     """
     pages = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-    found = {path: new for path, old in pages.items() if (new := fill(old, results)) != old}
+    wanted = {path: fill(old, results) for path, old in pages.items()} | {REFERENCE: reference.page()}
+    found = {path: new for path, new in wanted.items() if new != pages.get(path)}
     if numbers := results["comparisons"].get("coco"):
         digest = hashlib.sha256(json.dumps(numbers).encode()).hexdigest()
         if not FIGURE.exists() or digest not in FIGURE.read_text(encoding="utf-8"):
