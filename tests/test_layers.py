@@ -5,7 +5,7 @@ import zoo
 
 # A package may import only from those before it.
 ORDER = (
-    "errors files importing data ops losses decoding networks metrics export families models training "
+    "errors files importing machine data ops losses decoding networks metrics export families models training "
     "evaluation cli"
 )
 

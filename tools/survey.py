@@ -26,7 +26,7 @@ from typing import Any
 from bench import family_steps, median_ms
 
 import zoo
-from zoo.data.corpus import Corpus
+from zoo.data.corpus import MAX_VALIDATION, Corpus
 
 Rows = Iterator[tuple[str, str]]
 
@@ -65,7 +65,7 @@ def corpus(sizes: list[str], _: int) -> Rows:
     captions, rng = [line.split() for line in lines_of("coco")], random.Random(0)
     for size in map(int, sizes or ["100000", "1000000"]):
         with tempfile.TemporaryDirectory() as folder, Path(folder, "lines.txt").open("w") as file:
-            pairs = (rng.sample(captions, 2) for _ in range(size))
+            pairs = (rng.sample(captions, 2) for _ in range(size + MAX_VALIDATION))
             file.writelines(" ".join(a[: len(a) // 2] + b[len(b) // 2 :]) + "\n" for a, b in pairs)
             file.flush()
             options = [
@@ -77,7 +77,7 @@ def corpus(sizes: list[str], _: int) -> Rows:
                 f"{folder}/run",
             ]
             took, memory = command("train", "mle", *options)
-            yield f"{size:,} lines", f"{took:.0f} s, {memory:,} MB"
+            yield f"{size:,} training lines", f"{took:.0f} s, {memory:,} MB"
             yield "", str(json.loads(Path(folder, "run/metrics.json").read_bytes())["seconds_by_work"])
 
 
@@ -104,8 +104,7 @@ def interfaces(name: str, folder: Path) -> dict[str, Callable[..., Any]]:
 
     def served(count: int, **controls: Any) -> None:
         for first in range(0, count, 1000):
-            sizes = {"count": min(1000, count - first), **controls}
-            saved.signatures["serving_default"](**{key: tf.constant(value) for key, value in sizes.items()})
+            saved.generate(count=min(1000, count - first), **controls)
 
     def streamed(model: zoo.TextGenerator) -> Callable[..., Any]:
         return lambda count, **controls: deque(model.stream(count, **controls), maxlen=0)

@@ -25,13 +25,14 @@ class Encoder:
     """`name` is a repository on Hugging Face, or a folder, with `tokenizer.json` and `onnx/model.onnx`."""
 
     def __init__(self, name: str) -> None:
-        import onnxruntime
         import tokenizers
+
+        from zoo.export.onnx_session import open_session
 
         try:
             graph = hub_file(name, "onnx/model.onnx").read_bytes()
             self.tokenizer = tokenizers.Tokenizer.from_file(str(hub_file(name, "tokenizer.json")))
-            self.session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
+            self.session = open_session(graph)
         except Exception as error:  # the hub, the tokenizer and ONNX Runtime each have errors of their own
             raise ZooError(
                 f"Cannot load the encoder {name} ({str(error).strip().splitlines()[0][:150]}).\n"

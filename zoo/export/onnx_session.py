@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,21 @@ import onnxruntime
 
 from zoo.errors import ZooError
 from zoo.export.header import METADATA_KEY, PART_KEY, PARTS, Header, part_of
+from zoo.machine import cores
 
 _BATCH = 512  # more rows' logits outgrow the processor's cache
 
 
-def _open(content: bytes) -> tuple[Any, dict[str, str]]:
+def open_session(model: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # it warns about each optional input; errors are raised anyway
-    session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    if cores() != os.cpu_count():  # by default it starts a spinning thread for each of the machine's
+        options.intra_op_num_threads = cores()
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def _open(content: bytes) -> tuple[Any, dict[str, str]]:
+    session = open_session(content)
     return session, session.get_modelmeta().custom_metadata_map
 
 

@@ -5,7 +5,6 @@ and it tells the others what they need of it, so they need no shared file system
 """
 
 import json
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,7 @@ import tensorflow as tf
 
 from zoo.errors import ZooError, unknown
 from zoo.families.schedule import Batch, Logs
+from zoo.machine import cores
 from zoo.ops.compiling import compiled
 from zoo.ops.replicas import agreed, replica_id
 from zoo.training.cluster import interruptible, workers_in_config
@@ -57,8 +57,7 @@ class Team:
         return cls(strategy, strategy.extended.should_checkpoint, workers)
 
     def describe(self) -> str:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        device = f"{cores} CPU core{'s' * (cores != 1)}"
+        device = f"{cores()} CPU core{'s' * (cores() != 1)}"
         if gpus():
             device = tf.config.experimental.get_device_details(gpus()[0]).get("device_name", "a GPU")
         if self.replicas == 1:
