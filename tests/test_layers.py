@@ -5,8 +5,8 @@ import zoo
 
 # A package may import only from those before it.
 ORDER = (
-    "errors files importing machine data ops losses decoding networks metrics export families models training "
-    "evaluation cli"
+    "errors files importing machine data ops losses decoding networks metrics export families models "
+    "training evaluation cli"
 )
 
 

@@ -12,7 +12,6 @@ import argparse
 import functools
 import itertools
 import json
-import os
 import random
 import subprocess
 import sys
@@ -29,6 +28,13 @@ import zoo
 from zoo.data.corpus import MAX_VALIDATION, Corpus
 
 Rows = Iterator[tuple[str, str]]
+
+# A process's peak memory starts at its parent's, so a small one stands between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(call: Callable[[], Any]) -> float:
@@ -83,12 +89,9 @@ def corpus(sizes: list[str], _: int) -> Rows:
 
 def command(*arguments: str) -> tuple[float, int]:
     """The seconds and the peak megabytes of `zoo ARGUMENTS`, whose output is thrown away."""
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen([sys.executable, "-m", "zoo", *arguments], stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"zoo {' '.join(arguments)} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss // 1024
+    start, launch = time.perf_counter(), [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "zoo"]
+    kilobytes = int(subprocess.check_output([*launch, *arguments]))
+    return time.perf_counter() - start, kilobytes // 1024
 
 
 def interfaces(name: str, folder: Path) -> dict[str, Callable[..., Any]]:

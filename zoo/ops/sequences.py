@@ -72,26 +72,31 @@ def scan(
     columns = tf.TensorArray(inputs.dtype, length).unstack(_swap_batch_and_time(inputs))
     _, example = step(state, inputs[:, 0], tf.constant(0))  # for its shapes; the compiler drops the work
 
-    def body(time: tf.Tensor, state: Nest, outputs: Nest) -> tuple[tf.Tensor, Nest, Nest]:
-        state, output = step(state, columns.read(time), time)
-        return (
-            time + 1,
-            state,
-            tf.nest.map_structure(lambda a, x: a.write(time // stride, x), outputs, output),
-        )
-
     slots = -(-length // stride)
-    outputs = tf.nest.map_structure(lambda x: tf.TensorArray(x.dtype, slots, element_shape=x.shape), example)
-    *_, outputs = tf.while_loop(
-        lambda time, *_: time < steps, body, (tf.constant(0), state, outputs), maximum_iterations=length
-    )
-    return tf.nest.map_structure(
-        lambda array, x: _swap_batch_and_time(
-            tf.reshape(array.stack(), [slots, x.shape[0] or -1, *x.shape[1:]])
-        ),
-        outputs,
-        example,
-    )
+    # The gradient of a TensorArray's write copies the whole array at every step, and that of a sum does not.
+    adding = stride == 1 and inputs.shape[0] is not None
+
+    def blank(x: tf.Tensor) -> Any:
+        if adding:
+            return tf.zeros([slots, *x.shape], x.dtype)
+        return tf.TensorArray(x.dtype, slots, element_shape=x.shape)
+
+    def body(time: tf.Tensor, state: Nest, outputs: Nest) -> tuple[tf.Tensor, Nest, Nest]:
+        def write(kept: Any, x: tf.Tensor) -> Any:
+            return (
+                tf.tensor_scatter_nd_add(kept, [[time]], x[None]) if adding else kept.write(time // stride, x)
+            )
+
+        state, output = step(state, columns.read(time), time)
+        return time + 1, state, tf.nest.map_structure(write, outputs, output)
+
+    def by_row(kept: Any, x: tf.Tensor) -> tf.Tensor:
+        stacked = kept if adding else kept.stack()
+        return _swap_batch_and_time(tf.reshape(stacked, [slots, x.shape[0] or -1, *x.shape[1:]]))
+
+    start = (tf.constant(0), state, tf.nest.map_structure(blank, example))
+    *_, outputs = tf.while_loop(lambda time, *_: time < steps, body, start, maximum_iterations=length)
+    return tf.nest.map_structure(by_row, outputs, example)
 
 
 def _swap_batch_and_time(values: tf.Tensor) -> tf.Tensor:
