@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
+import zoo
 from zoo import ZooError
 from zoo.evaluation.api import evaluate_samples
 from zoo.metrics.bleu import bleu, self_bleu
@@ -90,3 +91,13 @@ def test_texygens_samples_reproduce_its_table(name, published):
         "copied",
     ]
     assert [scores[name] for name in names] == pytest.approx(published, abs=0.002)
+
+
+def test_no_reference_is_left_out_and_the_protocol_counts_them(tmp_path):
+    (tmp_path / "real.txt").write_text("some other words stand here\n" * 9999 + "the one match is last\n")
+    scores = zoo.evaluate_samples(["the one match is last"] * 3, tmp_path / "real.txt", metrics=["bleu"])
+    assert (scores["bleu_5"], scores["protocol"]["samples"], scores["protocol"]["references"]) == (
+        1,
+        3,
+        10_000,
+    )

@@ -1,4 +1,4 @@
-"""Each reward-driven family, under a discriminator that is rigged to like one token and never trains."""
+"""Each family that pretrains or follows a reward, under a critic that is rigged to like one token."""
 
 import numpy as np
 import pytest
@@ -12,10 +12,9 @@ from zoo.ops.noise import Noise
 
 LIKED = 4
 SHAPE = TextShape(vocabulary_size=9, max_length=5)
-# The first two have this test in their own files, and the others get no reward.
-LEFT_OUT = {"seqgan", "leakgan", "catgan", "fagan"}
+LEFT_OUT = {"seqgan", "leakgan"}  # they have this test in their own files
 NAMES = [name for name, entry in FAMILIES.items() if entry.group in ("policy", "conditional")]
-NAMES = ["maligan", *(name for name in NAMES if name not in LEFT_OUT)]
+NAMES = ["maligan", "relgan", "meta-cotgan", "arn", *(name for name in NAMES if name not in LEFT_OUT)]
 
 
 def rig(gan):

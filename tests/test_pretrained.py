@@ -8,6 +8,7 @@ import pytest
 from helpers import needs_corpora
 
 import zoo
+from zoo.families.registry import FAMILIES
 from zoo.models.loading import pretrained
 
 every_model = pytest.mark.parametrize("name", pretrained())
@@ -61,24 +62,33 @@ def test_a_gan_meets_its_target(name, least_bleu, most_self_bleu):
     assert scores["self_bleu_5"] <= most_self_bleu
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in pretrained() if name.removesuffix("-coco") not in ("mle", "skip-vae", "arae")]
-)
+@pytest.mark.parametrize("name", [name for name in pretrained() if "before" in card(name)])
 def test_a_gan_had_real_adversarial_training_and_copies_little(name):
-    scores, seconds, moved = (card(name)[part] for part in ("scores", "seconds", "movement"))
+    scores, seconds, before = (card(name)[part] for part in ("scores", "seconds", "before"))
     assert scores["copied"] <= 0.05
     assert seconds["adversarial"] >= seconds["total"] / 3
+    if name.startswith(("arae", "concretegan")):  # they have no likelihood, and their critics start untrained
+        assert scores["ms_jaccard_4"] > 1.2 * before["scores"]["ms_jaccard_4"]
+        return
+    moved = card(name)["movement"]
     assert moved["kl_from_start"] > 3 * moved["kl_error"]
-    assert moved["start_critic_after"] - moved["start_critic_before"] > 3 * moved["start_critic_gain_error"]
+    if name != "dgsan-coco":  # it has no critic
+        assert (
+            moved["start_critic_after"] - moved["start_critic_before"] > 3 * moved["start_critic_gain_error"]
+        )
+
+
+def test_every_group_has_a_model():
+    assert {FAMILIES[card(name)["family"]].group for name in pretrained()} == {
+        entry.group for entry in FAMILIES.values()
+    }
 
 
 def test_arae_meets_its_targets_after_a_real_game():
-    scores, before, seconds = (card("arae-coco")[part] for part in ("scores", "before", "seconds"))
+    scores, before = (card("arae-coco")[part] for part in ("scores", "before"))
     assert scores["reconstruction"] >= 0.8
     assert scores["bleu_2"] >= 0.7
     assert scores["self_bleu_5"] <= 0.7 < before["scores"]["self_bleu_5"]
-    assert scores["copied"] <= 0.05
-    assert seconds["adversarial"] >= seconds["total"] / 3
     ends = ["a man riding a motorcycle on a street.", "a cat sitting on a toilet in a bathroom."]
     texts = zoo.load("arae-coco").interpolate(*ends)
     assert [texts[0], texts[-1]] == ends

@@ -201,7 +201,7 @@ METRIC_CASES: dict[str, Callable[[Corpus], float]] = {
     "metrics.ngram_10000": functools.partial(ngram_case, count=10_000),
     "metrics.ngram_100000": functools.partial(ngram_case, count=100_000),
 }
-# Each family's recipe on real text where it has one: the grammar's and the oracle's come last.
+# The last of a family's recipes wins: COCO or Yelp if it has one, and the grammar only if nothing else.
 RECIPES = {
     get_recipe(name).family: name
     for name in sorted(

@@ -67,7 +67,8 @@ It took {share:.0%} of the run. {effect}
 NO_MOVEMENT = """The model has no likelihood and its critic began untrained, so only the table shows
 the effect. Before it, the codes are those of an untrained generator."""
 MOVEMENT = """At temperature 1, the generator's KL divergence from its start is
-{kl_from_start:.2f} ± {kl_error:.2f} nats a sample. The discriminator that the phase began with scored its
+{kl_from_start:.2f} ± {kl_error:.2f} nats a sample."""
+GAIN = """ The discriminator that the phase began with scored its
 samples {start_critic_before:.4f} before and {start_critic_after:.4f} after; the gain's standard error is
 {start_critic_gain_error:.4f}."""
 
@@ -122,7 +123,9 @@ def describe(card: dict[str, Any]) -> str:
     phases = ", ".join(f"{name} {value:.0f} s" for name, value in seconds.items() if name != "total")
     game = ""
     if "before" in card:
-        effect = MOVEMENT.format(**card["movement"]) if "movement" in card else NO_MOVEMENT
+        moved = card.get("movement", {})
+        told = MOVEMENT * ("kl_from_start" in moved) + GAIN * ("start_critic_after" in moved)
+        effect = told.format(**moved).lstrip() or NO_MOVEMENT
         game = GAME.format(share=seconds["adversarial"] / seconds["total"], effect=effect)
     return CARD.format(
         **card,

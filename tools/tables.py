@@ -132,7 +132,8 @@ def pretrained(results: Results, data: str, columns: str, kinds: str = "model,re
 def papers(results: Results) -> str:
     rows = []
     for recipe, figures_ in PAPERS.items():
-        own = [run["scores"] for run in results["runs"] if run["recipe"] == recipe and not run["changes"]]
+        plain = [run for run in results["runs"] if run["preset"] == "compact" and not run["changes"]]
+        own = [run["scores"] for run in plain if run["recipe"] == recipe]
         name, source, scores = figures_[-1]  # any before it are the paper's baselines
         for metric, theirs in scores.items():
             lead = statistics.fmean(seed[metric] for seed in own) - theirs

@@ -1,1 +1,1 @@
-"""Text in, token ids out. Nothing here imports TensorFlow until a `tf.data` pipeline is asked for."""
+"""Text in, token ids out. Nothing here imports TensorFlow but word pieces and `tf.data` pipelines."""

@@ -40,8 +40,8 @@ def load_corpus(
     """
     columns = Columns(text_column, label_column, source_column, score_column)
     if isinstance(data, str) and data in DATASETS:
-        parts = _LOADERS[data]()
-        if max_length is not None or any(columns) or tokenizer not in (None, parts["tokenizer"].name):
+        parts = {} if max_length is not None or any(columns) else _LOADERS[data]()  # it may download
+        if not parts or tokenizer not in (None, parts["tokenizer"].name):
             raise ZooError(
                 f"The data set {data!r} is fixed: --tokenizer, --max-length and columns are for files."
             )

@@ -14,19 +14,17 @@ class Grammar:
 
     metric = "valid"
 
-    def __init__(self, rules: Mapping[str, str], start: str = "S") -> None:
+    def __init__(self, rules: Mapping[str, str]) -> None:
         self.rules = {symbol: [part.split() for part in body.split("|")] for symbol, body in rules.items()}
-        self.start = start
 
-    def sample(self, rng: random.Random, symbol: str | None = None) -> list[str]:
-        symbol = symbol or self.start
+    def sample(self, rng: random.Random, symbol: str = "S") -> list[str]:
         if symbol not in self.rules:
             return [symbol]
         options = self.rules[symbol]
         expansion = options[int(rng.random() * len(options))]  # only `random()` is stable across versions
         return [token for part in expansion for token in self.sample(rng, part)]
 
-    def probability(self, tokens: Sequence[str], symbol: str | None = None) -> float:
+    def probability(self, tokens: Sequence[str], symbol: str = "S") -> float:
         """The sum over all parses; 0 for a sentence outside the language."""
 
         @functools.cache
@@ -48,7 +46,7 @@ class Grammar:
                     total[end] += probability
             return total
 
-        return spans(symbol or self.start, 0).get(len(tokens), 0.0)
+        return spans(symbol, 0).get(len(tokens), 0.0)
 
     def judge(self, samples: Sequence[Sequence[str]]) -> dict[str, float]:
         """The share of samples that parse, and the share that are distinct as well."""

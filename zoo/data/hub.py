@@ -42,7 +42,7 @@ class Checkpoint:
             return reader(str(hub_file(self.name, file)))
         except Exception as error:  # the hub's client and each reader have errors of their own
             raise ZooError(
-                f"Cannot read {file} of {self.name} ({str(error).strip().splitlines()[0][:150]}).\n"
+                f"Cannot read {file} of {self.name} ({(str(error).strip() or repr(error)).splitlines()[0][:150]}).\n"
                 "Name a model on Hugging Face, or with no network, a folder that holds its files."
             ) from error
 

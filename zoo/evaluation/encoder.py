@@ -35,7 +35,7 @@ class Encoder:
             self.session = open_session(graph)
         except Exception as error:  # the hub, the tokenizer and ONNX Runtime each have errors of their own
             raise ZooError(
-                f"Cannot load the encoder {name} ({str(error).strip().splitlines()[0][:150]}).\n"
+                f"Cannot load the encoder {name} ({(str(error).strip() or repr(error)).splitlines()[0][:150]}).\n"
                 "With no network, give --encoder a folder that holds tokenizer.json and onnx/model.onnx."
             ) from error
         self.checksum = hashlib.sha256(graph).hexdigest()

@@ -17,7 +17,8 @@ def feature_trace(model: TextGenerator, texts: list[str], real: Sentences) -> di
 
     header, read = model.header, compiled(model.cell.prefix_features)
     count = min(ROWS, len(texts), len(real) // 2)
-    samples, lines = [header.tokenizer.split(text) for text in texts[:count]], some(real, 2 * count)
+    samples = [header.tokenizer.split(text) for text in texts[:count]]
+    lines = list(map(header.tokenizer.subdivide, some(real, 2 * count)))
     ours, theirs, others = (
         read(header.vocabulary.encode(rows, header.shape.max_length)).numpy()
         for rows in (samples, lines[::2], lines[1::2])

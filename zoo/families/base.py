@@ -60,7 +60,10 @@ class Family(keras.Model):
     def settings_for(cls, preset: str, changes: Mapping[str, Any]) -> Settings:
         if preset not in cls.presets:
             raise unknown("preset", preset, cls.presets)
-        settings = cls.defaults.changed(cls.presets[preset]).changed(changes)
+        own = dict(cls.presets[preset])
+        if changes.get("self_bleu"):  # it chooses the temperature
+            own.pop("temperature", None)
+        settings = cls.defaults.changed(own).changed(changes)
         for name, reason in cls.unfit.items():
             if getattr(settings, name) != getattr(cls.defaults, name):
                 raise ZooError(f"The setting {name} does not fit {cls.family_name}: {reason}.")

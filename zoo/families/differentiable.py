@@ -97,12 +97,12 @@ class DifferentiableGame(Alternating):
                 weight.assign(tf.clip_by_value(weight, -limit, limit))
         return logs
 
-    def curriculum(self) -> tf.Tensor:
+    def curriculum(self, stage_iterations: int) -> tf.Tensor:
         """How many positions count: one more every `stage_iterations`, or sooner to reach them all."""
         settings, longest = self.settings, self.shape.max_length
-        if not settings.stage_iterations:
+        if not stage_iterations:
             return tf.constant(longest)
-        stage = min(settings.stage_iterations, max(1, settings.iterations // longest))
+        stage = min(stage_iterations, max(1, settings.iterations // longest))
         return staircase(self.count("generator"), 1, longest, stage * settings.generator_steps)
 
     def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor | None:

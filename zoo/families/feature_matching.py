@@ -70,9 +70,8 @@ class FeatureMatching(DifferentiableGame, LanguageFamily):
 
     def features(self, real: tf.Tensor, fake: tf.Tensor | Text, noise: Noise) -> tuple[tf.Tensor, tf.Tensor]:
         """Of each side. They are bounded, as the papers' are, so scaling cannot widen a distance."""
-        (critic,) = self.discriminator.critics
         of_real, of_fake = (
-            tf.tanh(critic.features(critic.embed(text), noise.fork(side), self.blur()))
+            tf.tanh(self.critic.features_of(text, noise.fork(side), self.blur()))
             for side, text in {"real": real, "fake": fake}.items()
         )
         return of_real, of_fake

@@ -31,7 +31,7 @@ class GameSettings(Settings):
     critic_rate: PositiveFloat = 1e-4
     critic_dropout: Share = 0.0
     critic_pretraining: NonNegativeInt = 0  # rounds
-    beta_1: Share = 0.9  # of both players' Adam
+    beta_1: Share = 0.9  # of the two main players' Adam; further optimizers keep Keras's
     beta_2: Share = 0.999
 
     # Stabilisers, all off.

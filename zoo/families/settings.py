@@ -28,7 +28,7 @@ class Settings:
     """What every family has."""
 
     batch_size: BatchSize = 64  # SeqGAN's code, as is the next
-    clip_norm: NonNegativeFloat = 5.0  # of the generator's gradient; 0 is none
+    clip_norm: NonNegativeFloat = 5.0  # of every gradient but, in most games, the critic's; 0 is none
     precision: Literal["float32", "bfloat16"] = "float32"  # ours: of the large products, in training
 
     # Ours: the finished model.

@@ -3,16 +3,15 @@
 import tensorflow as tf
 
 
-def masked_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+def masked_mean(values: tf.Tensor, mask: tf.Tensor, axis: int | None = None) -> tf.Tensor:
     """The mean of `values` where `mask` is true; 0 if it never is."""
-    total = tf.reduce_sum(tf.where(mask, values, 0.0))
-    return total / tf.maximum(tf.reduce_sum(tf.cast(mask, values.dtype)), 1.0)
+    total = tf.reduce_sum(tf.where(mask, values, 0.0), axis)
+    return total / tf.maximum(tf.reduce_sum(tf.cast(mask, values.dtype), axis), 1.0)
 
 
 def sentence_means(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     """The same for each row of `[batch, time]`."""
-    total = tf.reduce_sum(tf.where(mask, values, 0.0), axis=1)
-    return total / tf.maximum(tf.reduce_sum(tf.cast(mask, values.dtype), axis=1), 1.0)
+    return masked_mean(values, mask, axis=1)
 
 
 def negative_log_likelihood(log_probs: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:

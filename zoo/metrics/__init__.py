@@ -1,1 +1,1 @@
-"""Text in, numbers out. Nothing here trains anything or imports TensorFlow."""
+"""Text in, numbers out. Nothing here imports TensorFlow."""

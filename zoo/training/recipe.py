@@ -35,7 +35,9 @@ class Recipe:
         self, *, preset: str | None = None, settings: Mapping[str, Any] | None = None, **options: Any
     ) -> "Run":
         """Takes the arguments of `zoo.train`. The preset defaults to `paper` on a GPU, else `compact`."""
+        from zoo.families.registry import get_family
         from zoo.training.api import train
+        from zoo.training.building import after_init
         from zoo.training.team import gpus
 
         preset = preset or ("paper" if gpus() else "compact")
@@ -49,7 +51,7 @@ class Recipe:
             )
         given = dict(settings or {})
         overruled = {
-            "mle_epochs": options.get("init"),
+            "mle_epochs": options.get("init") and "mle_epochs" in after_init(get_family(self.family)),
             "self_bleu": "temperature" in given,
             "temperature": "self_bleu" in given,
         }

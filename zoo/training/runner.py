@@ -146,7 +146,8 @@ class Runner:
         between_looks = phase.stride * math.ceil(phase.rounds / phase.stride / _LOOKS)
         if last or phase.keep_best or (phase.watched and move.round % between_looks == 0):
             seen, texts = self.team.from_chief(self.monitor.look)
-            self._require_finite("validation_nll", seen.values())
+            for name, value in seen.items():
+                self._require_finite(name, [value])
             scores |= seen
             heading = f"{phase.name} {move.round}/{phase.rounds}"
             self.display.report(heading, scores, texts[move.round % len(texts) :])

@@ -16,7 +16,6 @@ from pydantic import NonNegativeFloat
 from pydantic.dataclasses import dataclass
 
 from zoo.decoding.cell import Given, StepCell
-from zoo.families.base import Roles
 from zoo.families.conditioned import restoring, verdict_and_class_loss
 from zoo.families.game import ONE_CRITIC
 from zoo.families.relaxed.relgan import COMPACT_SHORT, SMOKE, RelGAN, RelGANSettings
@@ -66,7 +65,6 @@ class FAGAN(RelGAN):
     def build_critic(self) -> Classifier:
         return Classifier(self.build_body(), self.settings.critic_dropout, self.shape.classes)
 
-    def roles(self, epoch_steps: int | None) -> Roles:
-        roles, table = super().roles(epoch_steps), self.generator.core.words.embedding
-        weights, optimizer = roles["generator"]
-        return roles | {"generator": ([weight for weight in weights if weight is not table], optimizer)}
+    def generator_weights(self) -> list[keras.Variable]:
+        table = self.generator.core.words.embedding
+        return [weight for weight in super().generator_weights() if weight is not table]

@@ -20,7 +20,7 @@ from pydantic.dataclasses import dataclass
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.cell import Given
 from zoo.families.schedule import Batch, Logs
-from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, Share
+from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, BatchSize, Share
 from zoo.families.tokenwise import TokenSettings, ValuedTokenGame
 from zoo.losses.likelihood import negative_log_likelihood
 from zoo.networks.critic import Body, Text
@@ -39,7 +39,7 @@ class MaskGANSettings(TokenSettings):
     hidden: PositiveInt = 650
     tied: bool = True
     dropout: Share = 0.5
-    batch_size: PositiveInt = 128
+    batch_size: BatchSize = 128
     mle_epochs: NonNegativeInt = 40
     mle_rate: PositiveFloat = 7.5e-4
     critic_hidden: PositiveInt = 650

@@ -58,12 +58,9 @@ class SentiGAN(ConditionalGame):
     reads_source = False
     generator: Mixture
 
-    def reward(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
+    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
         """D_i(y), for each row's label i."""
         return tf.exp(pick(self.critic.class_or_fake(self.text(ids, **given)), given["label"]))
-
-    def score(self, ids: tf.Tensor, **given: tf.Tensor) -> tf.Tensor:
-        return self.reward(ids, **given)
 
     def generator_step(self, batch: Batch) -> Logs:
         learner, rows = self.learners["generator"], batch["ids"].shape[0]

@@ -8,11 +8,11 @@ grow by a curriculum. An attribute, such as question or statement, may join both
 Departures: the CNN has no batch normalisation, and an attribute is one-hot, so there may be more than two.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import keras
 import tensorflow as tf
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, model_validator
 from pydantic.dataclasses import dataclass
 
 from zoo.decoding.loop import relax
@@ -35,6 +35,12 @@ class AGNLSettings(WGANGPSettings):
     labels: bool = False  # the data's labels are its attributes
     stage_iterations: NonNegativeInt = 0  # if not 0, the critic reads one more position after this many
 
+    @model_validator(mode="after")
+    def _only_an_lstm_reads_tokens(self) -> Self:
+        if self.teacher_forcing and self.network == "cnn":
+            raise ValueError("teacher_forcing needs network=lstm")
+        return self
+
 
 @keras.saving.register_keras_serializable("zoo")
 class AGNL(DifferentiableGame):
@@ -46,7 +52,7 @@ class AGNL(DifferentiableGame):
     generator: Any
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
-        ids, limit = batch["ids"], self.curriculum()
+        ids, limit = batch["ids"], self.curriculum(self.settings.stage_iterations)
         label = tf.one_hot(batch["label"], self.shape.classes) if self.settings.labels else ()
         return Text(ids, tf.broadcast_to(tf.range(ids.shape[1]) < limit, ids.shape), label)
 

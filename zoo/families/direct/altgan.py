@@ -65,7 +65,7 @@ class AltGAN(DifferentiableGame):
     generator: NoisyStart
 
     def real_text(self, batch: Batch, noise: Noise) -> Text:
-        (count, length), limit = batch["ids"].shape, self.curriculum()
+        (count, length), limit = batch["ids"].shape, self.curriculum(self.settings.stage_iterations)
         shares = (
             noise.fork("lengths").uniform([count, 1])
             if self.settings.variable_length

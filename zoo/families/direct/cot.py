@@ -11,7 +11,6 @@ import tensorflow as tf
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
-from zoo.decoding.loop import sample
 from zoo.families.base import Roles
 from zoo.families.mediation import divergence, train_mediator
 from zoo.families.schedule import Batch, Logs, Turn
@@ -20,7 +19,6 @@ from zoo.families.solitary import COMPACT_SOLITARY, SMOKE_SOLITARY, SolitaryFami
 from zoo.families.updates import minimize
 from zoo.losses.likelihood import kl_divergence
 from zoo.networks.lstm import LSTMGenerator
-from zoo.ops.replicas import compiled_per_replica
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +48,7 @@ class CoT(SolitaryFamily):
     def generator_step(self, batch: Batch) -> Logs:
         learner = self.learners["generator"]
         noise = learner.noise()
-        ids = compiled_per_replica(lambda: sample(self.generator, batch["ids"].shape[0], noise))()
+        ids = self.draw(batch["ids"].shape[0], noise)
 
         def objective() -> tuple[tf.Tensor, Logs]:
             loss = divergence(kl_divergence, self.generator, self.mediator, ids)

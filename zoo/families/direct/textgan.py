@@ -134,9 +134,7 @@ class TextGAN(FeatureMatching):
         )
 
     def tell_apart(self, real: tf.Tensor, fake: tf.Tensor, noise: Noise) -> tuple[tf.Tensor, Logs]:
-        logits = tf.split(
-            self.discriminator.critics[0].verdict(tf.concat([real, fake], 0), noise, batches=2), 2
-        )
+        logits = tf.split(self.critic.verdict(tf.concat([real, fake], 0), noise, batches=2), 2)
         loss = binary_cross_entropy(*logits)
         return loss, {"critic_loss": loss, "critic_accuracy": accuracy(*logits)}
 

@@ -273,10 +273,10 @@ class LeakGAN(Leaking):
 
     def roles(self, epoch_steps: int | None) -> Roles:
         worker, manager = self.generator.worker_weights, self.generator.manager.weights
-        shared = super().roles(epoch_steps)
+        shared, rates = super().roles(epoch_steps), self.pick("generator_rate", "beta_1", "beta_2").values()
         return {
-            "worker": (worker, self.adam(self.settings.generator_rate)),
-            "manager": (manager, self.adam(self.settings.generator_rate)),
+            "worker": (worker, self.adam(*rates)),
+            "manager": (manager, self.adam(*rates)),
             **{name: shared[name] for name in ("discriminator", "head")},
             "mle": (worker + manager, self.mle_optimizer(epoch_steps)),
             "interleaved": (worker + manager, self.adam(self.settings.generator_rate)),

@@ -21,7 +21,6 @@ from pydantic.dataclasses import dataclass
 from zoo.decoding.cell import Given, LatentCell, StepCell
 from zoo.decoding.choice import pick
 from zoo.families.adversarial import AdversarialSettings, presets_with
-from zoo.families.base import Roles
 from zoo.families.policy.seqgan import SeqGAN
 from zoo.families.schedule import Batch, Logs
 from zoo.losses.likelihood import masked_mean, negative_log_likelihood
@@ -68,7 +67,7 @@ class VariationalLSTM(LatentCell):
         return mean + spread * pick(state.noise, position)
 
     def log_probs_given(self, code: tf.Tensor, ids: tf.Tensor, noise: Noise | None = None) -> tf.Tensor:
-        return self.force(ids, code, infer=False)[0]
+        return self.force(ids, code, infer=False, noise=noise)[0]
 
     def force(
         self, ids: tf.Tensor, code: tf.Tensor, infer: bool, noise: Noise | None = None
@@ -149,10 +148,7 @@ class VGAN(SeqGAN):
     def build_generator(self) -> StepCell:
         return VariationalLSTM(**vars(self.shape), **self.sizes(), width=self.settings.latent)
 
-    def roles(self, epoch_steps: int | None) -> Roles:
+    def generator_weights(self) -> list[keras.Variable]:
         """The game has no use for the posterior."""
-        roles, posterior = super().roles(epoch_steps), set(map(id, self.generator.posterior.weights))
-        weights, optimizer = roles["generator"]
-        return roles | {
-            "generator": ([weight for weight in weights if id(weight) not in posterior], optimizer)
-        }
+        posterior = set(map(id, self.generator.posterior.weights))
+        return [weight for weight in super().generator_weights() if id(weight) not in posterior]
