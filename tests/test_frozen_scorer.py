@@ -24,7 +24,9 @@ def rig(gan):
 
     def read(embedded):
         own = tf.where(embedded.live, embedded.tokens[..., 0], 0.0)
-        own = tf.reshape(own, [-1, 1]) if body.views > 1 else tf.reduce_mean(own, axis=1, keepdims=True)
+        if body.views != own.shape[1]:  # or each token has a verdict
+            own = tf.tile(tf.reduce_mean(own, axis=1, keepdims=True), [1, body.views])
+        own = tf.reshape(own, [-1, 1])
         return tf.pad(tf.concat([own, 0.3 * tf.ones_like(own)], axis=1), [[0, 0], [0, body.size - 2]])
 
     body.read, first = read, np.eye(body.size)[0]
@@ -43,6 +45,8 @@ def test_the_family_writes_more_of_that_token(name):
         "organ": {"penalise_copies": False, "critic_share": 0.0, "baseline": True},
         "irl": {"entropy": 0.05, "baseline": True},
         "actor-critic": {"tracking": 0.5, "critic_rate": 0.01},
+        "meta-cotgan": {"meta_weight": 0.01},  # these two also hold the generator to something else
+        "arn": {"adversarial_weight": 100.0},
         "textgail": {"real_share": 0.0},
         "fggan": {"mask": False, "baseline": True},
         "cdgan": {"baseline": True, "reconstruction_weight": 0.0},

@@ -22,3 +22,8 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> ZooError:
     near = difflib.get_close_matches(name, names, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return ZooError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
+
+
+def first_line(error: BaseException) -> str:
+    """Of a library's error, to quote in one of ours."""
+    return (str(error).strip() or repr(error)).splitlines()[0][:150]

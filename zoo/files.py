@@ -57,7 +57,7 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], about: Any, compr
 
 def read_arrays(source: Path | io.BytesIO) -> tuple[dict[str, np.ndarray], Any]:
     """The zip format's checksums catch damage, and pickled members are refused."""
-    with np.lib.npyio.NpzFile(source, allow_pickle=False) as archive:
+    with np.lib.npyio.NpzFile(source, allow_pickle=False) as archive:  # type: ignore[arg-type]
         arrays = dict(archive)
     about = json.loads(arrays.pop(_ABOUT).tobytes())
     return arrays, about

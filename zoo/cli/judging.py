@@ -29,7 +29,8 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 @click.option(
     "--metrics",
     metavar="A,B",
-    help="Names, or the groups ngram, likelihood, latent, embedding, task and all.  [default: the quick ones]",
+    help="Names, or the groups ngram, likelihood, latent, embedding, task and all.  "
+    "[default: the quick ones]",
 )
 @click.option("-n", type=int, help="How many samples to draw from a model.  [default: 10000]")
 @_seed

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from zoo.data.tokenizers import CONTINUES
-from zoo.errors import ZooError
+from zoo.errors import ZooError, first_line
 
 EXTRA = "the pretrained extra: in the project's folder, run pip install '.[pretrained]'"
 
@@ -42,7 +42,7 @@ class Checkpoint:
             return reader(str(hub_file(self.name, file)))
         except Exception as error:  # the hub's client and each reader have errors of their own
             raise ZooError(
-                f"Cannot read {file} of {self.name} ({(str(error).strip() or repr(error)).splitlines()[0][:150]}).\n"
+                f"Cannot read {file} of {self.name} ({first_line(error)}).\n"
                 "Name a model on Hugging Face, or with no network, a folder that holds its files."
             ) from error
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from zoo.data.hub import EXTRA, has_extra, hub_file
-from zoo.errors import ZooError
+from zoo.errors import ZooError, first_line
 from zoo.metrics.ngrams import some
 from zoo.metrics.text import SOURCES
 from zoo.metrics.trial import REFERENCES, Metric, Need, Trial
@@ -35,7 +35,7 @@ class Encoder:
             self.session = open_session(graph)
         except Exception as error:  # the hub, the tokenizer and ONNX Runtime each have errors of their own
             raise ZooError(
-                f"Cannot load the encoder {name} ({(str(error).strip() or repr(error)).splitlines()[0][:150]}).\n"
+                f"Cannot load the encoder {name} ({first_line(error)}).\n"
                 "With no network, give --encoder a folder that holds tokenizer.json and onnx/model.onnx."
             ) from error
         self.checksum = hashlib.sha256(graph).hexdigest()

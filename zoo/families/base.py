@@ -54,7 +54,7 @@ class Family(keras.Model):
             self.build_networks()
         finally:
             random.setstate(outside)
-        self.built, self.train_step = True, self.in_precision(self.train_step)
+        self.built, self.train_step = True, self.in_precision(self.train_step)  # type: ignore[has-type]
 
     @classmethod
     def settings_for(cls, preset: str, changes: Mapping[str, Any]) -> Settings:
