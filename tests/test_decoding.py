@@ -63,7 +63,7 @@ def test_entropy_rises_with_temperature():
 
 @pytest.mark.parametrize(("lanes", "large_state"), [(None, 0), (3, 0), (3, 2**14)])
 def test_the_loop_equals_writing_one_sentence_at_a_time(cell, lanes, large_state, monkeypatch):
-    monkeypatch.setattr(pace, "CPU", pace.CPU._replace(large_state=large_state))
+    monkeypatch.setattr(pace, "LARGE_STATE", large_state)
     uniform = np.random.default_rng(0).random((10, 7), np.float32)
     forced = np.full((10, 7), FREE, np.int32)
     forced[1, :2], forced[2, :5], forced[3, 1] = 4, 5, 6  # prompts of two lengths, and a token in the middle

@@ -13,8 +13,8 @@ import tensorflow as tf
 from zoo.data.vocabulary import END, FREE
 from zoo.decoding.choice import Controls, choose, pick
 from zoo.decoding.relaxation import Relaxation
+from zoo.ops import pace
 from zoo.ops.noise import Noise
-from zoo.ops.pace import pace
 from zoo.ops.sequences import Nest, where_rows
 from zoo.ops.weights import reading
 
@@ -69,8 +69,8 @@ def decode(
         origin = tf.minimum(tf.range(jobs), tf.shape(tf.nest.flatten(states)[0])[0] - 1)
         starts = Starts(states, origin, tf.zeros_like(origin))
     if lanes and not relaxation:
-        lanes = min(lanes, max(_FEWEST_LANES // 2, pace().lane_bytes // _bytes_of(starts.states)))
-    in_place = not relaxation and _bytes_of(starts.states) >= pace().large_state
+        lanes = min(lanes, max(_FEWEST_LANES // 2, pace.LANE_BYTES // _bytes_of(starts.states)))
+    in_place = not relaxation and _bytes_of(starts.states) >= pace.LARGE_STATE
     uniform, advance = uniform[:, :length], cell.stepper()
 
     def begin(job: tf.Tensor) -> _Lanes:
@@ -164,7 +164,7 @@ def _at(position: tf.Tensor, job: tf.Tensor, controls: Controls) -> Controls:
 
 def lanes_for(jobs: int) -> int:
     """Several jobs a lane keep the lanes busy until near the end; too few lanes starve the cores."""
-    return min(jobs, max(_FEWEST_LANES, min(jobs // pace().jobs_per_lane, pace().lanes)))
+    return min(jobs, max(_FEWEST_LANES, min(jobs // pace.JOBS_PER_LANE, pace.LANES)))
 
 
 def sample(cell: "Writer", count: int, noise: Noise, temperature: float = 1.0) -> tf.Tensor:

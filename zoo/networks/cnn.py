@@ -14,7 +14,7 @@ import tensorflow as tf
 from zoo.data.vocabulary import TextShape
 from zoo.networks.critic import Body, Text
 from zoo.networks.layers import NEVER, affine, normal
-from zoo.ops.pace import pace
+from zoo.ops import pace
 from zoo.ops.packing import map_live, max_live
 from zoo.ops.products import product
 from zoo.ops.sequences import live_mask, scan
@@ -69,7 +69,7 @@ class CNNFeatures(Body):
             return tf.reshape(tf.reshape(scores, [-1, views, self.size]) + overhang, [-1, views * self.size])
 
         weights = [tf.reshape(table, [-1, views, depth]), *kernels]
-        best = max_live(convolve, [firsts], live, weights, chunk=-(-pace().chunk // views))
+        best = max_live(convolve, [firsts], live, weights, chunk=-(-pace.CHUNK // views))
         lengths = tf.repeat(tf.reduce_sum(tf.cast(live, tf.int32), axis=1), views)
         return self._or_padding(tf.reshape(best, [-1, self.size]), lengths)
 

@@ -10,8 +10,8 @@ from zoo.data.vocabulary import END, TextShape
 from zoo.decoding.cell import StepCell
 from zoo.networks.critic import Body, Text
 from zoo.networks.layers import NEVER, Dense, LayerNorm, Words, normal
+from zoo.ops import pace
 from zoo.ops.noise import Noise, dropout
-from zoo.ops.pace import pace
 from zoo.ops.packing import map_live
 from zoo.ops.sequences import live_mask, shift_right
 from zoo.ops.weights import reading
@@ -68,7 +68,7 @@ class Block(keras.layers.Layer):
                 with reading(weights, tensors[len(inputs) :]):
                     return function(*tensors[: len(inputs)])
 
-            return map_live(of_rows, inputs, live, weights, pace().chunk // 2)  # its batches are small
+            return map_live(of_rows, inputs, live, weights, pace.CHUNK // 2)  # its batches are small
 
         rows = on_live(self._before, [self.norms[0], self.attention], states)
         parts = [self.mix, self.widen, self.narrow, *self.norms]

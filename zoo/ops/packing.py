@@ -11,7 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from zoo.ops.pace import pace
+from zoo.ops import pace
 from zoo.ops.sequences import rows_of, where_rows
 
 _plain = contextvars.ContextVar("plain", default=False)
@@ -129,7 +129,7 @@ class _Rows:
             function,
             tensors,
             columns,
-            chunk or pace().chunk,
+            chunk or pace.CHUNK,
         )
         self.live = tf.reshape(live, [-1])
         self.row_shape = self.outputs(tf.zeros([1], tf.int32)).shape[1:]  # the compiler drops the work
