@@ -67,8 +67,8 @@ def steps(families: list[str], _: int) -> Rows:
 
 
 def corpus(sizes: list[str], _: int) -> Rows:
-    """Lines are made by crossing two captions. The model is small, so that the rest shows."""
-    captions, rng = [line.split() for line in lines_of("coco")], random.Random(0)
+    """Each line crosses two of `scenes`. The model and vocabulary are small, so that the rest shows."""
+    captions, rng = [line.split() for line in lines_of("scenes")], random.Random(0)
     for size in map(int, sizes or ["100000", "1000000"]):
         with tempfile.TemporaryDirectory() as folder, Path(folder, "lines.txt").open("w") as file:
             pairs = (rng.sample(captions, 2) for _ in range(size + MAX_VALIDATION))

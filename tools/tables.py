@@ -6,6 +6,7 @@ A page asks for a table with a pair of comments, and all between them is replace
 
     <!-- runs recipes=*_oracle columns=oracle_nll,nll -->    recipes' runs, before and after their game
     <!-- pretrained data=coco columns=bleu_5,gap -->         shipped models, real text and published points
+    <!-- gaps recipe=leakgan_coco -->                        each seed against the curve of `mle-coco`
     <!-- papers -->                                          each checked figure of a paper, beside ours
     <!-- end -->
 
@@ -22,6 +23,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import reference
 
 from zoo.errors import ZooError
@@ -33,7 +35,7 @@ ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "exported" / "results.json"
 FIGURE = ROOT / "docs" / "quality-diversity.svg"
 REFERENCE = ROOT / "docs" / "reference.md"
-_BLOCK = re.compile(r"(<!-- (runs|pretrained|papers) (.*?)-->\n).*?(<!-- end -->)", re.DOTALL)
+_BLOCK = re.compile(r"(<!-- (runs|pretrained|papers|gaps) (.*?)-->\n).*?(<!-- end -->)", re.DOTALL)
 _HEADINGS = {
     "gap": "Over the MLE curve",
     "nll": "Held-out NLL",
@@ -129,11 +131,30 @@ def pretrained(results: Results, data: str, columns: str, kinds: str = "model,re
     return markdown(["", *map(heading, names)], rows)
 
 
+def gaps(results: Results, recipe: str) -> str:
+    entries = {entry["name"]: entry for entry in results["comparisons"]["coco"]["entries"]}
+    curve = sorted((point["self_bleu_5"], point["bleu_5"]) for point in entries["mle-coco"]["curve"])
+
+    def gap(scores: dict[str, float]) -> str:
+        return f"{scores['bleu_5'] - np.interp(scores['self_bleu_5'], *np.transpose(curve)):+.3f}"
+
+    names = ["bleu_5", "self_bleu_5", "copied", "length"]
+    rows = [
+        [str(run["seed"]), *cells([run["scores"]], names), gap(run["before"]["scores"]), gap(run["scores"])]
+        for run in _plain_runs(results, recipe)
+    ]
+    return markdown(["Seed", *map(heading, names), "Over the curve, before the game", "After"], rows)
+
+
+def _plain_runs(results: Results, recipe: str) -> list[dict[str, Any]]:
+    own = [run for run in results["runs"] if run["recipe"] == recipe]
+    return [run for run in own if run["preset"] == "compact" and not run["changes"]]
+
+
 def papers(results: Results) -> str:
     rows = []
     for recipe, figures_ in PAPERS.items():
-        plain = [run for run in results["runs"] if run["preset"] == "compact" and not run["changes"]]
-        own = [run["scores"] for run in plain if run["recipe"] == recipe]
+        own = [run["scores"] for run in _plain_runs(results, recipe)]
         name, source, scores = figures_[-1]  # any before it are the paper's baselines
         for metric, theirs in scores.items():
             lead = statistics.fmean(seed[metric] for seed in own) - theirs
@@ -147,7 +168,7 @@ def papers(results: Results) -> str:
 
 def fill(page: str, results: Results) -> str:
     def block(found: re.Match[str]) -> str:
-        table: Any = {"runs": runs, "pretrained": pretrained, "papers": papers}[found[2]]
+        table: Any = {"runs": runs, "pretrained": pretrained, "papers": papers, "gaps": gaps}[found[2]]
         return found[1] + table(results, **dict(pair.split("=") for pair in found[3].split())) + found[4]
 
     return _BLOCK.sub(block, page)
