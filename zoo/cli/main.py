@@ -1,5 +1,7 @@
 """The `zoo` command. Results go to standard output, and everything else to standard error."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -50,6 +52,9 @@ def _run(command: click.Command, arguments: Sequence[str] | None, name: str | No
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # XLA does not use it, and it announces itself
     logging.getLogger("tensorflow").setLevel(logging.ERROR)  # it takes several models for one being retraced
+    # TensorFlow and a corpus are millions of lasting objects, which the collector would keep visiting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
