@@ -1,4 +1,6 @@
+import math
 import os
+import time
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin while another worker has the cores
@@ -22,13 +24,21 @@ def pytest_addoption(parser):
     parser.addoption(
         "--part", default="1/1", metavar="I/N", help="run the I-th of N equal parts of the tests"
     )
+    parser.addoption(
+        "--until", type=float, default=math.inf, help="skip what would start after this Unix time"
+    )
+
+
+def pytest_runtest_setup(item):
+    if time.time() > item.config.getoption("until"):
+        pytest.skip("the time is up")
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """The recipes' scripts repeat most of what the rest checks, so they come last."""
+    """The replicas and the recipes' scripts repeat much of what the rest checks, so they come last."""
     part, parts = map(int, config.getoption("part").split("/"))
-    items.sort(key=lambda item: item.path.name == "test_recipes.py")
+    items.sort(key=lambda item: {"test_distribution.py": 1, "test_recipes.py": 2}.get(item.path.name, 0))
     items[:] = items[(part - 1) * len(items) // parts : part * len(items) // parts]
 
 

@@ -33,9 +33,9 @@ def test_two_replicas(what):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("first", range(0, len(NAMES), 9))
+@pytest.mark.parametrize("first", range(0, len(NAMES), 6))
 def test_every_family_steps_on_two_replicas_as_on_one(first):
-    check("every_step", *NAMES[first : first + 9])
+    check("every_step", *NAMES[first : first + 6])
 
 
 @pytest.mark.full

@@ -4,7 +4,7 @@
     python3 tools/run.py test [OPTIONS]    run the quick tests; options go to pytest
     python3 tools/run.py full [OPTIONS]    run the slow tests
 
-ZOO_VENV names another folder for the environment. ZOO_TEST_MINUTES limits the slow tests: no part of
+ZOO_VENV names another folder for the environment. ZOO_TEST_MINUTES limits the slow tests: none of
 them starts after that time.
 """
 
@@ -41,12 +41,12 @@ def environment() -> Path:
 
 def in_parts(command: list[str]) -> bool:
     """Whether any failed."""
-    deadline, failed = time.monotonic() + 60 * float(os.environ.get("ZOO_TEST_MINUTES", "inf")), []
+    deadline, failed = time.time() + 60 * float(os.environ.get("ZOO_TEST_MINUTES", "inf")), []
     for part in range(1, PARTS + 1):
-        if time.monotonic() > deadline:
+        if time.time() > deadline:
             print(f"ZOO_TEST_MINUTES have passed. Parts {part} to {PARTS} were not run.", file=sys.stderr)
             break
-        if subprocess.call([*command, f"--part={part}/{PARTS}"], cwd=ROOT):
+        if subprocess.call([*command, f"--part={part}/{PARTS}", f"--until={deadline}"], cwd=ROOT):
             failed.append(part)
     print(f"Parts that failed: {failed or 'none'}.", file=sys.stderr)
     return bool(failed)
