@@ -153,8 +153,8 @@ def test_loading_a_model_writes_nothing(unbroken, tmp_path):
     with zipfile.ZipFile(home / "models/model.npz", "a") as archive:
         archive.writestr("../outside.npy", member.getvalue())
     before = set(home.rglob("*"))
-    code = "import os, zoo; os.chdir(os.environ['HOME'])\n"
-    code += "for kind in ('npz', 'onnx'): zoo.load(f'models/model.{kind}').generate()"
+    code = "import os, zoo; os.chdir(os.environ['HOME'] + '/models')\n"
+    code += "for kind in ('npz', 'onnx'): zoo.load(f'model.{kind}').generate()"
     done = python("-c", code, HOME=str(home), TMPDIR=str(home), KERAS_HOME=str(tmp_path / "keras"))
     assert done.returncode == 0, done.stderr[-3000:]
     assert set(home.rglob("*")) == before

@@ -180,6 +180,8 @@ def test_a_table_with_no_header_is_read_by_place_and_loses_no_row(load):
     by_place = {"text_column": "column1", "label_column": "Column2"}
     for content in (bare, "Column1,Column2\n" + bare):
         assert rows_of(load(content, **by_place)) == rows_of(load(CLEAN))
+    tabs = load("good, cheap, fast\tyes\nbad, dear, slow\tno\n" * 3, "a.tsv", **by_place)
+    assert set(rows_of(tabs)) == {("good, cheap, fast", "yes"), ("bad, dear, slow", "no")}
     with pytest.raises(zoo.ZooError, match="Choose from: column1, column2"):
         load(bare, text_column="column3", label_column="column2")
 
@@ -201,3 +203,10 @@ def test_a_table_of_samples_scores_as_its_lines_do(content, name, tmp_path):
     scores = zoo.evaluate_samples(tmp_path / name, **options)
     assert scores == zoo.evaluate_samples(texts, labels=labels, **options)
     assert "label_accuracy" in scores
+
+
+def test_empty_rows_among_samples_are_counted(tmp_path):
+    (tmp_path / "a.csv").write_text('text\none\n""\n\ntwo\n')
+    assert (
+        zoo.evaluate_samples(tmp_path / "a.csv", metrics=["unique"])["protocol"]["blank_lines_skipped"] == 2
+    )

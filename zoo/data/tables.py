@@ -101,16 +101,18 @@ def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", erro
         lines, fault = _split(text, separator, kind_of(path) == ".tsv")
         if rows := {number: cells for number, cells in enumerate(lines, 1) if _width(cells)}:
             top, named = _header(rows, columns)
-            header = rows[top]
+            header, fit = rows[top], _width(rows[top])
             if not named and all(map(_BY_PLACE.fullmatch, map(_fold, columns))):
                 width = statistics.mode(map(len, rows.values()))
                 top, header = 0, [f"column{place}" for place in range(1, width + 1)]
+                # Commas in a text make rows wide but uneven. The file's suffix settles a tie.
+                fit = (width > 1) * (1 + all(len(cells) == width for cells in rows.values()))
             body = {
                 n: list(map(_unguarded, cells)) for n, cells in rows.items() if n > top and cells != header
             }
             above = sum(number < top for number in rows)
             table = Table(str(path), header, body, len(lines) - top - len(body), separator, above)
-            readings.append(((named, _width(header), not fault, not table.overfull), table, fault))
+            readings.append(((named, fit, not fault, not table.overfull), table, fault))
     if not readings:
         raise ZooError(f"{path} has no header row.")
     (named, *_), table, fault = max(readings, key=lambda reading: reading[0])
@@ -118,7 +120,7 @@ def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", erro
         for name in columns:
             table.place(name)
     except ZooError as error:
-        hint = "\nIf the table has no header, name its columns by place, as in --text-column column2."
+        hint = "\nIf the table has no header, add one, or name columns by place: --text-column column2."
         raise ZooError(f"{error}{hint * (not named)}") from None
     if fault:
         raise ZooError(f"{path}, {fault}. Inside a quoted cell, a quotation mark is written twice.")

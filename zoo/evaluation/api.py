@@ -7,7 +7,7 @@ from zoo.data.own import Columns
 from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
 from zoo.evaluation.encoder import ENCODER_METRICS
-from zoo.evaluation.inputs import Lines, aligned, find_reference, reference_for, require_table, samples_in
+from zoo.evaluation.inputs import Lines, find_reference, read_samples, reference_for, require_table
 from zoo.evaluation.language_model import LANGUAGE_METRICS
 from zoo.evaluation.sentiment import SENTIMENT_METRICS
 from zoo.evaluation.word_vectors import VECTOR_METRICS
@@ -78,11 +78,7 @@ def evaluate_samples(
     """
     named = Columns(text_column, label_column, source_column)
     require_table(named, samples, reference, training)
-    own = samples_in(samples, encoding, named)
-    given = {"samples": own["samples"], "labels": labels, "sources": sources}
-    columns, skipped = aligned(
-        {name: own.get(name) if lines is None else lines for name, lines in given.items()}, encoding
-    )
+    columns, skipped = read_samples(samples, encoding, labels, sources, named)
     if not columns[0]:
         raise ZooError("There are no samples to score.")
     split_by = get_tokenizer(tokenizer) if tokenizer else None

@@ -9,7 +9,7 @@ from pathlib import Path
 from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
 from zoo.evaluation.api import inspect_samples
-from zoo.evaluation.inputs import aligned, find_reference, reference_for, samples_in
+from zoo.evaluation.inputs import find_reference, read_samples, reference_for
 from zoo.files import PathLike
 from zoo.metrics.ngrams import some
 from zoo.metrics.trial import Reference, Trial
@@ -59,7 +59,7 @@ def _contestant(entrant: Entrant, encoding: str) -> Contestant:
     path = Path(entrant)
     name = path.resolve().name  # never a whole path: pages and sheets get passed around
     if entrant not in pretrained() and path.is_file() and path.suffix.lower() not in (".npz", ".onnx"):
-        (lines,), blank = aligned(samples_in(path, encoding), encoding)
+        (lines, *_), blank = read_samples(path, encoding)
         return Contestant(name, lines=lines, blank=blank)
     file = find(entrant)
     log = file.with_name("log.jsonl")

@@ -26,13 +26,23 @@ def is_table_file(lines: Lines | None) -> bool:
     return isinstance(lines, str | os.PathLike) and is_table(Path(lines))
 
 
-def samples_in(samples: Lines, encoding: str, named: Columns = Columns()) -> dict[str, Lines | None]:  # noqa: B008
-    """For `aligned`. A table gives its text, and the labels and sources in the `named` columns."""
-    if not is_table_file(samples):
-        return {"samples": samples}
-    table = open_table(samples, named, encoding)
-    wanted = {"samples": named.wanted[0], "labels": named.label, "sources": named.source}
-    return {name: table.column(column) for name, column in wanted.items() if column}
+def read_samples(
+    samples: Lines,
+    encoding: str,
+    labels: Lines | None = None,
+    sources: Lines | None = None,
+    named: Columns = Columns(),  # noqa: B008
+) -> tuple[list[list[str]], int]:
+    """As `aligned`. A table gives its text, and any labels and sources that its `named` columns hold."""
+    given, empty = {"samples": samples, "labels": labels, "sources": sources}, 0
+    if is_table_file(samples):
+        table = open_table(samples, named, encoding)
+        given["samples"], empty = table.column(named.wanted[0]), table.empty
+        for name, column in {"labels": named.label, "sources": named.source}.items():
+            if column and given[name] is None:
+                given[name] = table.column(column)
+    columns, blank = aligned(given, encoding)
+    return columns, blank + empty
 
 
 def aligned(columns: dict[str, Lines | None], encoding: str) -> tuple[list[list[str]], int]:

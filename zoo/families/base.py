@@ -61,7 +61,8 @@ class Family(keras.Model):
         if preset not in cls.presets:
             raise unknown("preset", preset, cls.presets)
         own = dict(cls.presets[preset])
-        if changes.get("self_bleu"):  # it chooses the temperature
+        wanted = {name: value for name, value in changes.items() if name == "self_bleu"}
+        if cls.defaults.changed(wanted).self_bleu:  # it chooses the temperature
             own.pop("temperature", None)
         settings = cls.defaults.changed(own).changed(changes)
         for name, reason in cls.unfit.items():
