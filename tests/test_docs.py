@@ -46,7 +46,7 @@ def run_commands(page):
 @pytest.fixture
 def users_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    lines, table = counting_lines(200), pandas.DataFrame(counting_table(200))
+    lines, table = counting_lines(600), pandas.DataFrame(counting_table(200))
     files = dict.fromkeys(["reviews.txt", "held_out.txt", "slogans.txt"], lines)
     files |= {
         "theirs.txt": [f"a man has {line}." for line in lines],
