@@ -55,7 +55,7 @@ def test_what_a_gpu_cannot_compile_is_found():
 
     def step(values):
         inner = tf.while_loop(
-            lambda x: x[0] < 1, lambda x: [tf.numpy_function(np.exp, [x], x.dtype)], [values]
+            lambda x: x[0] < 1, lambda x: [tf.reshape(tf.numpy_function(np.exp, [x], x.dtype), [2])], [values]
         )
         return inner, tf.where(values > 0), count.assign_add(1)
 
