@@ -14,6 +14,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from helpers import python
 
 import zoo
@@ -70,8 +71,9 @@ def assert_whole(folder, unbroken):
     np.testing.assert_equal(read_arrays(folder / "model.npz"), read_arrays(unbroken / "model.npz"))
     assert len(zoo.load(folder / "model.onnx").generate(3)) == 3
     assert {path.name for path in folder.iterdir()} == {path.name for path in unbroken.iterdir()}
-    for name in ("samples.txt", "saved_model/variables/variables.index"):
-        assert (folder / name).read_bytes() == (unbroken / name).read_bytes()
+    assert (folder / "samples.txt").read_bytes() == (unbroken / "samples.txt").read_bytes()
+    served = [tf.saved_model.load(run / "saved_model") for run in (folder, unbroken)]
+    np.testing.assert_array_equal(*(model.generate(count=20, seed=0)["ids"] for model in served))
     rounds = [json.loads(line)["round"] for line in (folder / "log.jsonl").read_text().splitlines()]
     assert rounds == list(range(1, 21))
 
@@ -143,8 +145,11 @@ def test_a_runs_file_cut_short_is_named(name, unbroken, counting_file, tmp_path)
 
 
 @pytest.mark.full
-def test_loading_a_model_writes_nothing(unbroken, tmp_path):
-    """Not even for a member whose name leads out of the folder. Keras keeps its own settings elsewhere."""
+def test_loading_a_model_writes_nothing(unbroken, tmp_path, monkeypatch):
+    """Not even for a member whose name leads out of the folder. Nor does ONNX Runtime keep telemetry."""
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    for variable in ("KERAS_HOME", "MPLCONFIGDIR"):  # importing Keras writes their settings
+        monkeypatch.setenv(variable, str(tmp_path / variable))
     home = tmp_path / "home"
     (home / "models").mkdir(parents=True)
     for name in ("model.npz", "model.onnx"):
@@ -155,6 +160,6 @@ def test_loading_a_model_writes_nothing(unbroken, tmp_path):
     before = set(home.rglob("*"))
     code = "import os, zoo; os.chdir(os.environ['HOME'] + '/models')\n"
     code += "for kind in ('npz', 'onnx'): zoo.load(f'model.{kind}').generate()"
-    done = python("-c", code, HOME=str(home), TMPDIR=str(home), KERAS_HOME=str(tmp_path / "keras"))
+    done = python("-c", code, HOME=str(home), TMPDIR=str(home))
     assert done.returncode == 0, done.stderr[-3000:]
     assert set(home.rglob("*")) == before

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from zoo.training.api import train
 
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # whatever the user's keras.json prefers
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime would report each use to its makers
 # A compiled step asks for its scratch memory at every call. TensorFlow's pool keeps it, where malloc
 # would have the system map and clear it again. The pool's own limit of 64 GB is lifted.
 os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
