@@ -38,7 +38,7 @@ def test_a_wheel_from_a_git_url_trains_generates_and_exports(tmp_path):
     (tmp_path / "mine.txt").write_text("a cat sits.\na dog runs.\n" * 20)
     run(zoo, "train", "mle", "--data=mine.txt", "--preset=smoke", "--out=mine")
     run(zoo, "recipe", "leakgan_scenes", "--preset=smoke", "--out=scenes")
-    run(zoo, "compare", "scenes", "-n", "100", "--temperatures=1")
+    run(zoo, "compare", "scenes", "-n", "100", "--temperatures=0.8,1")
     run(zoo, "export", "leakgan-coco", "--out=leakgan.onnx")
     ours, exported = (
         run(zoo, "generate", model, "-n1", "--seed=0") for model in ("leakgan-coco", "leakgan.onnx")
