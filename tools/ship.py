@@ -38,6 +38,7 @@ ROWS = {
     "valid_distinct": "Valid and distinct",
     "filled": "Blanks given their word back",
 }
+SHARE_ALIKE = "CC BY-SA 4.0"  # a model may write its training lines again
 CARD = """# {name}
 
     zoo generate {name}
@@ -45,7 +46,7 @@ CARD = """# {name}
 - **Command:** `{command}`
 - **Time:** {time} on {device}, with scoring and export ({phases}).
 - **Data:** {terms}
-- **Terms of the weights:** MIT. Credit the data as above.
+- **Terms of the weights:** {licence}. Credit the data as above.
 
 ## Scores
 
@@ -129,6 +130,7 @@ def describe(card: dict[str, Any]) -> str:
         game = GAME.format(share=seconds["adversarial"] / seconds["total"], effect=effect)
     return CARD.format(
         **card,
+        licence=f"{SHARE_ALIKE}, as the data's" if SHARE_ALIKE in card["terms"] else "MIT",
         time=duration(seconds["total"]),
         phases=phases,
         protocol=card["scores"]["protocol"],
