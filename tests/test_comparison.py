@@ -145,3 +145,17 @@ def test_the_command_compares_files_alone(tmp_path, monkeypatch):
     assert "no MLE curve" in done.stderr
     assert [line.split()[0] for line in done.stdout.splitlines()[1:4]] == ["a.txt", "Training", "Held-out"]
     assert (tmp_path / "report.html").exists()
+
+
+def test_tables_compare_as_their_named_column(tmp_path):
+    for name, seed in [("theirs", 3), ("real", 4)]:
+        lines = [" ".join(sample) for sample in draw_scenes(120, seed=seed).samples]
+        (tmp_path / f"{name}.txt").write_text("\n".join(lines))
+        (tmp_path / f"{name}.csv").write_text("".join(f"7;{line}\n" for line in lines))
+    plain, tables = (
+        zoo.compare([tmp_path / f"theirs.{kind}"], reference=tmp_path / f"real.{kind}", **options)["entries"][
+            0
+        ]
+        for kind, options in [("txt", {}), ("csv", {"text_column": "column2"})]
+    )
+    assert tables["scores"] == plain["scores"]

@@ -84,6 +84,7 @@ def evaluate(model: str | None, samples: str | None, as_json: bool, **options: A
 @click.option("-n", type=int, help="Samples at each temperature.  [default: 10000]")
 @_seed
 @click.option("--temperatures", metavar="A,B", help="[default: 0.5 to 1.25]")
+@shared.text_column
 @_tokenizer
 @shared.encoding
 @_json
@@ -123,6 +124,7 @@ def ratings() -> None:
 @_reference
 @click.option("-n", type=int, help="Lines from each model, and from real text.  [default: 50]")
 @_seed
+@shared.text_column
 @_tokenizer
 @shared.encoding
 def sheet(models: tuple[str, ...], out: str, **options: Any) -> None:

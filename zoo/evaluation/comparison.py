@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from zoo.data.own import Columns
 from zoo.errors import ZooError
 from zoo.evaluation.code_map import code_map
 from zoo.evaluation.contestants import Contestant, Entrant, gather, shared_reference
@@ -34,6 +35,7 @@ def compare(
     n: int = 10_000,
     seed: int = 0,
     temperatures: Sequence[float] = TEMPERATURES,
+    text_column: str | None = None,
     tokenizer: str | None = None,
     encoding: str = "utf-8",
     say: Callable[[str], None] = lambda _: None,
@@ -47,8 +49,9 @@ def compare(
         raise ZooError("A sweep needs two or more temperatures, each above 0 and at most 100.")
     if out:
         check_destination(Path(out))
-    contestants, base = _with_baseline(models, baseline, reference, encoding)
-    real = shared_reference(contestants, reference, training, tokenizer, encoding)
+    columns = Columns(text_column)
+    contestants, base = _with_baseline(models, baseline, reference, encoding, columns)
+    real = shared_reference(contestants, reference, training, tokenizer, encoding, columns)
     count = min([n, *(len(each.lines) for each in contestants if each.lines)])
     if count < LEAST:
         raise ZooError(f"A comparison needs at least {LEAST} samples from each model and file, not {count}.")
@@ -93,22 +96,26 @@ def compare(
 
 
 def _with_baseline(
-    models: Sequence[Entrant], baseline: Entrant | None, reference: PathLike | None, encoding: str
+    models: Sequence[Entrant],
+    baseline: Entrant | None,
+    reference: PathLike | None,
+    encoding: str,
+    columns: Columns,
 ) -> tuple[list[Contestant], Contestant | None]:
     if baseline is not None:
         entrants = [*models, *[baseline] * (baseline not in models)]
-        contestants = gather(entrants, encoding)
+        contestants = gather(entrants, encoding, columns)
         if (base := contestants[entrants.index(baseline)]).model is None:
             raise ZooError("The baseline must be a model: a file of samples has no temperature to sweep.")
         return contestants, base
-    contestants = gather(models, encoding)
+    contestants = gather(models, encoding, columns)
     headers = [(each, each.model.header) for each in contestants if each.model]
     for each, header in headers:
         if header.family == "mle":
             return contestants, each
     names = {f"mle-{header.dataset}" for _, header in headers} or {f"mle-{reference}"}
     if len(names) == 1 and names <= pretrained().keys():
-        contestants += gather([*names], encoding)
+        contestants += gather([*names], encoding, columns)
         return contestants, contestants[-1]
     return contestants, None
 

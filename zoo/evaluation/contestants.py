@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from zoo.data.own import Columns
 from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
 from zoo.evaluation.api import inspect_samples
-from zoo.evaluation.inputs import find_reference, read_samples, reference_for
+from zoo.evaluation.inputs import find_reference, is_table_file, read_samples, reference_for
 from zoo.files import PathLike
 from zoo.metrics.ngrams import some
 from zoo.metrics.trial import Reference, Trial
@@ -37,11 +38,11 @@ class Contestant:
         inspect_samples(trial, f"The samples of {self.name}", self.blank, insist or self.model is not None)
 
 
-def gather(entrants: Sequence[Entrant], encoding: str) -> list[Contestant]:
+def gather(entrants: Sequence[Entrant], encoding: str, columns: Columns) -> list[Contestant]:
     """A file that is not `.npz` or `.onnx` is taken for samples. Names are made distinct."""
     if isinstance(entrants, str | os.PathLike) or not entrants:
         raise ZooError("Give a list of at least one model or file of samples.")
-    found = [_contestant(entrant, encoding) for entrant in entrants]
+    found = [_contestant(entrant, encoding, columns) for entrant in entrants]
     for each in found:
         if each.model and each.model.header.needs_source:
             raise ZooError(f"{each.name} writes only from a source, so score it with zoo evaluate.")
@@ -53,13 +54,13 @@ def gather(entrants: Sequence[Entrant], encoding: str) -> list[Contestant]:
     return found
 
 
-def _contestant(entrant: Entrant, encoding: str) -> Contestant:
+def _contestant(entrant: Entrant, encoding: str, columns: Columns) -> Contestant:
     if isinstance(entrant, TextGenerator):
         return Contestant(entrant.header.family, entrant)
     path = Path(entrant)
     name = path.resolve().name  # never a whole path: pages and sheets get passed around
     if entrant not in pretrained() and path.is_file() and path.suffix.lower() not in (".npz", ".onnx"):
-        (lines, *_), blank = read_samples(path, encoding)
+        (lines, *_), blank = read_samples(path, encoding, named=columns)
         return Contestant(name, lines=lines, blank=blank)
     file = find(entrant)
     log = file.with_name("log.jsonl")
@@ -74,6 +75,7 @@ def shared_reference(
     training: PathLike | None,
     tokenizer: str | None,
     encoding: str,
+    columns: Columns,
 ) -> Reference:
     """By default the named set that all the models were trained on."""
     models = {each.name: each.model for each in contestants if each.model}
@@ -87,7 +89,9 @@ def shared_reference(
         raise ZooError(
             "These do not share a named data set. Give held-out text with --reference NAME or FILE."
         )
+    if not (is_table_file(held_out) or is_table_file(training)):
+        columns = Columns()  # they are of a table of samples
     if len(datasets) == 1:
-        return reference_for(next(iter(models.values())), held_out, training, encoding)
+        return reference_for(next(iter(models.values())), held_out, training, encoding, columns)
     split_by = get_tokenizer(next(iter(splits.values()))) if splits else None
-    return find_reference(held_out, training, split_by, encoding)
+    return find_reference(held_out, training, split_by, encoding, columns=columns)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from zoo.data.own import Columns
 from zoo.data.tables import as_text, read_table, write_table
 from zoo.errors import ZooError
 from zoo.evaluation.contestants import Entrant, gather, shared_reference
@@ -29,6 +30,7 @@ def rating_sheet(
     reference: PathLike | None = None,
     n: int = 50,
     seed: int = 0,
+    text_column: str | None = None,
     tokenizer: str | None = None,
     encoding: str = "utf-8",
 ) -> Path:
@@ -42,8 +44,12 @@ def rating_sheet(
     for path in (sheet, key):
         if path.exists():
             raise ZooError(f"{path} already exists, and may hold ratings or their key. Choose another --out.")
-    contestants = gather(models, encoding)
-    real, rng = shared_reference(contestants, reference, None, tokenizer, encoding), random.Random(seed)
+    columns = Columns(text_column)
+    contestants = gather(models, encoding, columns)
+    real, rng = (
+        shared_reference(contestants, reference, None, tokenizer, encoding, columns),
+        random.Random(seed),
+    )
     supply = {each.name: len(each.lines) for each in contestants if each.lines} | {REAL: len(real.held_out)}
     scarcest = min(supply, key=supply.__getitem__)
     if not 2 <= n <= supply[scarcest]:
