@@ -134,9 +134,11 @@ def pretrained(results: Results, data: str, columns: str, kinds: str = "model,re
 def gaps(results: Results, recipe: str) -> str:
     entries = {entry["name"]: entry for entry in results["comparisons"]["coco"]["entries"]}
     curve = sorted((point["self_bleu_5"], point["bleu_5"]) for point in entries["mle-coco"]["curve"])
+    self_bleu, bleu = np.transpose(curve)
 
     def gap(scores: dict[str, float]) -> str:
-        return f"{scores['bleu_5'] - np.interp(scores['self_bleu_5'], *np.transpose(curve)):+.3f}"
+        bar = np.interp(scores["self_bleu_5"], self_bleu, bleu, left=np.nan, right=np.nan)
+        return "beyond its ends" if np.isnan(bar) else f"{scores['bleu_5'] - bar:+.3f}"
 
     names = ["bleu_5", "self_bleu_5", "copied", "length"]
     rows = [

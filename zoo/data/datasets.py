@@ -40,11 +40,12 @@ def load_corpus(
     """
     columns = Columns(text_column, label_column, source_column, score_column)
     if isinstance(data, str) and data in DATASETS:
-        parts = {} if max_length is not None or any(columns) else _LOADERS[data]()  # it may download
-        if not parts or tokenizer not in (None, parts["tokenizer"].name):
-            raise ZooError(
-                f"The data set {data!r} is fixed: --tokenizer, --max-length and columns are for files."
-            )
+        fixed = f"The data set {data!r} is fixed: --tokenizer, --max-length and columns are for files."
+        if max_length is not None or any(columns):  # before any download
+            raise ZooError(fixed)
+        parts = _LOADERS[data]()
+        if tokenizer not in (None, parts["tokenizer"].name):
+            raise ZooError(fixed)
         if not keep_unlabelled:
             parts["data"] = with_labels(parts["data"], data)
         parts["data"] = _in_order(parts["data"], data, ordered)

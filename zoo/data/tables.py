@@ -103,10 +103,7 @@ def read_table(path: Path, columns: Sequence[str], encoding: str = "utf-8", erro
             top, named = _header(rows, columns)
             header, fit = rows[top], _width(rows[top])
             if not named and all(map(_BY_PLACE.fullmatch, map(_fold, columns))):
-                width = statistics.mode(map(len, rows.values()))
-                top, header = 0, [f"column{place}" for place in range(1, width + 1)]
-                # Commas in a text make rows wide but uneven. The file's suffix settles a tie.
-                fit = (width > 1) * (1 + all(len(cells) == width for cells in rows.values()))
+                top, (header, fit) = 0, _by_place(rows)
             body = {
                 n: list(map(_unguarded, cells)) for n, cells in rows.items() if n > top and cells != header
             }
@@ -139,6 +136,13 @@ def _header(rows: Mapping[int, Sequence[str]], columns: Sequence[str]) -> tuple[
         best = max(best, (0 if named == 1 and 1 < width <= widest else named, width, -number))
         widest = max(widest, width)
     return -best[2], best[0]
+
+
+def _by_place(rows: Mapping[int, Sequence[str]]) -> tuple[list[str], int]:
+    """A header for rows that have none, and how well they fit it. Commas in a text make rows uneven."""
+    width = statistics.mode(map(len, rows.values()))
+    even = all(len(cells) == width for cells in rows.values())
+    return [f"column{place}" for place in range(1, width + 1)], (width > 1) * (1 + even)
 
 
 def _split(text: str, separator: str, named_tsv: bool) -> tuple[list[list[str]], str]:

@@ -15,7 +15,7 @@ from zoo.decoding.loop import sample
 from zoo.decoding.sampler import CellSampler
 from zoo.errors import ZooError, unknown
 from zoo.families.schedule import Batch, Logs, Phase, Turn
-from zoo.families.settings import Settings
+from zoo.families.settings import Settings, yielding
 from zoo.families.updates import Learner
 from zoo.ops.noise import Noise
 from zoo.ops.products import precision
@@ -60,11 +60,7 @@ class Family(keras.Model):
     def settings_for(cls, preset: str, changes: Mapping[str, Any]) -> Settings:
         if preset not in cls.presets:
             raise unknown("preset", preset, cls.presets)
-        own = dict(cls.presets[preset])
-        wanted = {name: value for name, value in changes.items() if name == "self_bleu"}
-        if cls.defaults.changed(wanted).self_bleu:  # it chooses the temperature
-            own.pop("temperature", None)
-        settings = cls.defaults.changed(own).changed(changes)
+        settings = cls.defaults.changed(yielding(cls.presets[preset], changes)).changed(changes)
         for name, reason in cls.unfit.items():
             if getattr(settings, name) != getattr(cls.defaults, name):
                 raise ZooError(f"The setting {name} does not fit {cls.family_name}: {reason}.")

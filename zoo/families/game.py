@@ -150,13 +150,16 @@ class Game(Family):
         self.exemplars = Memory((EXEMPLARS, self.shape.max_length), int)
         self.exemplar_labels = Memory((EXEMPLARS,), int)
 
+    def player_adam(self, rate: float, clip: bool = True) -> Any:
+        return self.adam(rate, self.settings.beta_1, self.settings.beta_2, clip=clip)
+
     def roles(self, epoch_steps: int | None) -> Roles:
-        settings, betas = self.settings, self.pick("beta_1", "beta_2").values()
+        settings = self.settings
         return {
-            "generator": (self.generator_weights(), self.adam(settings.generator_rate, *betas)),
+            "generator": (self.generator_weights(), self.player_adam(settings.generator_rate)),
             "discriminator": (
                 self.critic_weights(),
-                self.adam(settings.critic_rate, *betas, clip=self.clips_critic),
+                self.player_adam(settings.critic_rate, self.clips_critic),
             ),
             **super().roles(epoch_steps),
         }

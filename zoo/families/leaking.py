@@ -42,12 +42,7 @@ class Leaking(AdversarialFamily):
             )
             for name, (weights, optimizer) in super().roles(epoch_steps).items()
         }
-        return roles | {
-            "head": (
-                self.critic.head,
-                self.adam(*self.pick("critic_rate", "beta_1", "beta_2").values(), clip=False),
-            )
-        }
+        return roles | {"head": (self.critic.head, self.player_adam(self.settings.critic_rate, clip=False))}
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         """The generator reads the discriminator, so the two are pretrained in alternation."""

@@ -53,6 +53,15 @@ class Settings:
         return settings
 
 
+def yielding(own: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A preset's or a recipe's `own` settings, less their default temperature if `changes` choose one."""
+    choices = {"temperature", "self_bleu"}
+    chosen = (
+        "temperature" in changes or Settings().changed({"self_bleu": changes.get("self_bleu", 0)}).self_bleu
+    )
+    return {name: value for name, value in own.items() if not (chosen and name in choices)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class LanguageSettings(Settings):
     """A generator of words, and its training by maximum likelihood."""

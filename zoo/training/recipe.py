@@ -36,6 +36,7 @@ class Recipe:
     ) -> "Run":
         """Takes the arguments of `zoo.train`. The preset defaults to `paper` on a GPU, else `compact`."""
         from zoo.families.registry import get_family
+        from zoo.families.settings import yielding
         from zoo.training.api import train
         from zoo.training.building import after_init
         from zoo.training.team import gpus
@@ -43,19 +44,13 @@ class Recipe:
         preset = preset or ("paper" if gpus() else "compact")
         check_preset(preset)
         options = {"data": self.data, "seed": self.seed, **options}
-        if (
-            isinstance(options["data"], str) and options["data"] == self.data
-        ):  # apart from the folder that `zoo train` would use
-            options.setdefault(
-                "out", f"runs/{recipe_name(self.family, self.data)}-{preset}-{options['seed']}"
-            )
+        if isinstance(options["data"], str) and options["data"] == self.data:
+            name = recipe_name(self.family, self.data)  # apart from the folder that `zoo train` would use
+            options.setdefault("out", f"runs/{name}-{preset}-{options['seed']}")
         given = dict(settings or {})
-        overruled = {
-            "mle_epochs": options.get("init") and "mle_epochs" in after_init(get_family(self.family)),
-            "self_bleu": "temperature" in given,
-            "temperature": "self_bleu" in given,
-        }
-        own = {name: value for name, value in getattr(self, preset).items() if not overruled.get(name)}
+        own = yielding(getattr(self, preset), given)
+        if options.get("init") and "mle_epochs" in after_init(get_family(self.family)):
+            own.pop("mle_epochs", None)
         return train(self.family, preset=preset, settings=own | given, **options)
 
 

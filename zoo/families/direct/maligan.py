@@ -35,9 +35,7 @@ class MaliGANSettings(AdversarialSettings):
 
     baseline: bool = True  # b rises to one over the group's size,
     baseline_steps: PositiveInt = 1  # over this many updates; the ports start there
-    real_prefix: NonNegativeInt = (
-        0  # n at first; 0 is the basic form, which uses neither rollouts nor prefix_steps
-    )
+    real_prefix: NonNegativeInt = 0  # n at first; 0 is the basic form, with no rollouts or prefix_steps
     prefix_steps: PositiveInt = 20  # n falls by one after this many updates
 
     @pydantic.model_validator(mode="after")

@@ -273,13 +273,13 @@ class LeakGAN(Leaking):
 
     def roles(self, epoch_steps: int | None) -> Roles:
         worker, manager = self.generator.worker_weights, self.generator.manager.weights
-        shared, rates = super().roles(epoch_steps), self.pick("generator_rate", "beta_1", "beta_2").values()
+        shared, rate = super().roles(epoch_steps), self.settings.generator_rate
         return {
-            "worker": (worker, self.adam(*rates)),
-            "manager": (manager, self.adam(*rates)),
+            "worker": (worker, self.player_adam(rate)),
+            "manager": (manager, self.player_adam(rate)),
             **{name: shared[name] for name in ("discriminator", "head")},
             "mle": (worker + manager, self.mle_optimizer(epoch_steps)),
-            "interleaved": (worker + manager, self.adam(self.settings.generator_rate)),
+            "interleaved": (worker + manager, self.adam(rate)),
         }
 
     def game_turns(self) -> list[Turn]:
