@@ -1,3 +1,4 @@
+import gc
 import math
 import os
 import time
@@ -18,6 +19,8 @@ from helpers import counting_lines, counting_table, needs_table
 
 import zoo
 from zoo.families.registry import FAMILIES
+
+gc.set_threshold(100_000)  # as the command does: graphs are millions of lasting objects
 
 
 def pytest_addoption(parser):

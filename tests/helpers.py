@@ -88,8 +88,10 @@ def runnable(turn):
     return turn.step if turn.python else traced(turn.step)
 
 
-def slow_unless(*quick):
-    return [pytest.param(name, marks=[pytest.mark.full] * (name not in quick)) for name in FAMILIES]
+def slow_unless(*quick, among=FAMILIES):
+    """All are cases of the full tier but the `quick` ones."""
+    assert {*quick} <= {*among}
+    return [pytest.param(name, marks=[pytest.mark.full] * (name not in quick)) for name in among]
 
 
 def tied_if_possible(name):

@@ -16,6 +16,7 @@ from helpers import (
     python,
     random_ids,
     scramble,
+    slow_unless,
     tiny,
     traced,
 )
@@ -107,7 +108,7 @@ ASKED = {
 }
 
 
-@pytest.mark.parametrize("kind", CONDITIONAL_KINDS)
+@pytest.mark.parametrize("kind", slow_unless("conditional", among=CONDITIONAL_KINDS))
 def test_conditions_are_inputs_of_the_stored_model_and_of_both_exports(kind, labelled, tmp_path):
     settings = {"spared_words": 0, "replace_above": 0.0} if kind == "customizer" else {}
     family, asked = tiny(CONDITIONAL_KINDS[kind], labelled.shape, **settings), ASKED[kind]

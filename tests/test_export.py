@@ -118,6 +118,7 @@ def test_every_kind_of_generator_is_exported():
     assert GENERATORS.keys() == {"lstm", "leakgan", *KINDS, *CONDITIONAL_KINDS, *LATENT_KINDS}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_is_stored_and_exported_whole(kind, tmp_path):
     lines = [line.split() for line in counting_lines(20)]

@@ -62,9 +62,8 @@ def test_what_a_gpu_cannot_compile_is_found():
     assert unfit_for_gpu(traced(step), tf.zeros([2])) == {"PyFunc", "Where", "a variable of int32"}
 
 
-# These trace slowly, and the quick tier runs their steps in their own tests.
 @pytest.mark.parametrize(
-    "name", slow_unless(*FAMILIES.keys() - {"meta-cotgan", "bfgan", "maskgan", "dialogue-gan"})
+    "name", slow_unless("mle", "seqgan", "gsgan", "wgan-gp", "csgan", "latextgan", "vae")
 )
 def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name):
     family = tiny(name)

@@ -30,7 +30,6 @@ from zoo.models.code_scores import collapse, posterior, reconstruction
 from zoo.ops.noise import Noise
 
 TEXTS = ["one two three", "five six seven eight nine ten", "two"]
-QUICK = {"dilated-vae"}  # and "arae", in the run below
 every_kind = pytest.mark.parametrize("kind", LATENT_KINDS)
 
 
@@ -65,9 +64,8 @@ def test_teacher_forcing_equals_stepping_and_padding_is_not_encoded(kind):
     np.testing.assert_allclose(cell.encode(junk), cell.encode(ids), atol=1e-6)
 
 
-@pytest.mark.parametrize(
-    "kind", [pytest.param(kind, marks=[pytest.mark.full] * (kind not in QUICK)) for kind in LATENT_KINDS]
-)
+@pytest.mark.full  # the quick tier exports the run above
+@every_kind
 def test_the_encoder_and_the_decoder_are_stored_and_in_both_exports(kind, counting, tmp_path):
     name, settings = LATENT_KINDS[kind]
     family = tiny(name, counting.shape, temperature=1.0, **settings)

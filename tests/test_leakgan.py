@@ -86,6 +86,7 @@ def test_the_manager_is_paid_by_rank_and_the_worker_for_following_it(worker_rewa
     )
 
 
+@pytest.mark.full
 def test_a_scorer_that_likes_one_token_gets_more_of_it_than_one_that_dislikes_it():
     """The verdict reaches the Worker only through the Manager's goals."""
     gan, liking = tiny("leakgan", baseline=True), tf.Variable(0.0)

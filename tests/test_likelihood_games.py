@@ -128,6 +128,7 @@ def test_dgsans_windows_follow_a_real_prefix_and_are_hotter_after_their_first_to
     assert np.mean(ids[place == 2] == 3) == pytest.approx(1 / 7, abs=0.04)
 
 
+@pytest.mark.full
 def test_dgsan_reaches_the_data_against_a_copy_that_never_changes():
     """The lengths differ, so this fails if windows in short sentences count for more."""
     shape = TextShape(vocabulary_size=4, max_length=3)

@@ -83,6 +83,7 @@ def test_likelihood_at_a_temperature_is_that_of_scaled_logits(counting):
     np.testing.assert_allclose(cooled, sampler.log_probs(ids), atol=1e-4)
 
 
+@pytest.mark.full
 def test_a_default_temperature_is_found_for_a_self_bleu():
     corpus = zoo.load_corpus("scenes")
     family = tiny("mle", corpus.shape, mle_rate=0.03)

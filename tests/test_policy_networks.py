@@ -63,7 +63,8 @@ def likes_4(ids, **_):
     return tf.reduce_mean(tf.cast(ids == 4, tf.float32), axis=1)
 
 
-@pytest.mark.parametrize("name", [pytest.param("qugan", marks=pytest.mark.full), "fggan"])
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["qugan", "fggan"])
 def test_strides_and_masks_leave_the_gradient_exact(name):
     gan = tiny(name, TINY, rollouts=1)
     scramble(gan.generator, 0.3)

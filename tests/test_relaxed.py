@@ -143,6 +143,7 @@ def test_smoothed_real_rows_hold_only_what_the_generator_could_write():
     )
 
 
+@pytest.mark.full
 def test_the_meta_gradient_matches_finite_differences():
     family, first = (tiny("meta-cotgan", meta_rate=0.1, first_order=flag, hidden=8) for flag in (False, True))
     for each in (family, first):

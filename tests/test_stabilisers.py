@@ -85,14 +85,8 @@ def test_one_outlying_exemplar_adds_exactly_one_critic(panel):
         assert int(panel.joined) == joined
 
 
-@pytest.mark.parametrize(
-    ("name", "extra"),
-    [
-        ("seqgan", {}),
-        pytest.param("wgan-gp", {}, marks=pytest.mark.full),
-        pytest.param("relgan", {"minibatch": 2}, marks=pytest.mark.full),
-    ],
-)
+@pytest.mark.full
+@pytest.mark.parametrize(("name", "extra"), [("seqgan", {}), ("wgan-gp", {}), ("relgan", {"minibatch": 2})])
 def test_a_compiled_game_leaves_the_critics_that_have_not_joined_alone(name, extra):
     gan = tiny(name, critics=2, critics_every=3, instance_noise=0.1, **extra)
     first, second = gan.discriminator.critics
