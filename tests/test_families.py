@@ -38,6 +38,16 @@ ROLES_OF = {
     "early_step": [],
     **{f"{role}_step": [role] for role in ("encoder", "decoder", "text_critic", "scorer")},
 }
+# Settings that a step at `smoke` need not read: the runner's, and those that wait on another setting.
+UNREAD = {
+    "": {"batch_size", "temperature", "self_bleu", "samples", "critics_every"},
+    "maligan": {"rollouts"},
+    "textgan": {"ridge", "memory"},
+    "agnl": {"teacher_forcing"},
+    "sobolev-gan": {"real_blur", "real_blur_steps"},
+    "trangan": {"embedding"},
+    "textgail": {"embedding"},
+}
 every_family = pytest.mark.parametrize("name", FAMILIES)
 
 
@@ -48,6 +58,21 @@ def organs_parts(family, batch):
         (family._complete, ids, tf.constant(0)),
         (family._reinforce, ids, np.zeros(ids.shape, np.float32), batch, {}),
     ]
+
+
+def unread_settings(name, monkeypatch):
+    """A set of the family's settings, from which each one is struck as the family reads it."""
+    kind = get_family(name)
+    settings = kind.settings_for("smoke", {})
+    unread = vars(settings).keys() - kind.unfit.keys()
+
+    def reading(self, field):
+        unread.discard(field)
+        return object.__getattribute__(self, field)
+
+    monkeypatch.setattr(kind, "settings_for", staticmethod(lambda *_: settings))
+    monkeypatch.setattr(type(settings), "__getattribute__", reading)
+    return unread
 
 
 def test_what_a_gpu_cannot_compile_is_found():
@@ -65,7 +90,9 @@ def test_what_a_gpu_cannot_compile_is_found():
 @pytest.mark.parametrize(
     "name", slow_unless("mle", "seqgan", "gsgan", "wgan-gp", "csgan", "latextgan", "vae")
 )
-def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name):
+def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name, monkeypatch):
+    """And no setting is ignored."""
+    unread = unread_settings(name, monkeypatch)
     family = tiny(name)
     assert family.family_name == name
     turns = {turn.name: turn for phase in family.phases(1) if phase.rounds for turn in phase.turns}
@@ -88,6 +115,7 @@ def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name):
         ignored = r"critics\.0\.(bias|kernel|body\.stack\.outer\.1\.bias)$|code_head"
         idle = {key for key in own - moved if not re.search(ignored, key)}
         assert not idle, (turn.name, idle)
+    assert unread <= UNREAD[""] | UNREAD.get(name, set())
 
 
 @every_family
