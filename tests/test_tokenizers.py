@@ -34,6 +34,7 @@ def test_the_graph_splits_as_python_does(tokenizer, text, tokens):
 
 def test_text_that_is_already_tokenized_gives_the_same_tokens():
     assert WORD.split("a dog 's bone , is n't it ?") == WORD.split("a dog's bone, isn't it?")
+    assert WORD.split("I don 't , CAN 'T") == ["I", "do", "n't", ",", "CA", "N'T"]
 
 
 @settings(derandomize=True, deadline=None)

@@ -80,6 +80,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: each c
 _WIDE = rf"[{_UNSPACED}ー，。、！？；：「」『』（）《》]"
 _LETTER = rf"(?:[^\P{{L}}{_UNSPACED}]|[\p{{N}}\p{{M}}_])"
 _CLITIC = r"(?i:n['’]t|['’](?:s|re|ve|ll|d|m))"
+_NEGATED = r"(?i:(?:ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would)n)"
 _SYMBOL = "[^\\s\\p{Z}](?:[\\p{M}\U0001f3fb-\U0001f3ff]|\u200d[^\\s\\p{Z}])*"  # a composed emoji stays whole
 
 WORD = Tokenizer(
@@ -95,7 +96,10 @@ WORD = Tokenizer(
         ]
     ),
     separator=" ",
-    before_split=[[rf"(\p{{L}})({_CLITIC})\b", r"\1 \2"]],
+    before_split=[
+        [rf"\b({_NEGATED}) (['’][tT])\b", r"\1\2"],  # some corpora have "don 't"
+        [rf"(\p{{L}})({_CLITIC})\b", r"\1 \2"],
+    ],
     after_join=[
         [rf" ({_CLITIC})\b", r"\1"],
         [r" ([.,;:!?%)\]}”…،؟])", r"\1"],
