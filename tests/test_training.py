@@ -218,7 +218,7 @@ def test_nothing_is_ever_overwritten(seqgan_run, counting_file):
     for changes, cause in [
         ({"seed": 1}, "seed was 0, not 1"),
         ({"settings": same | {"rollouts": 3}}, "rollouts was 2, not 3"),
-        ({"data": "arithmetic"}, "data_checksum"),
+        ({"data": "arithmetic"}, "its text differs"),
         ({"out": counting_file.parent}, "not a run folder"),
         ({"out": counting_file}, "not a run folder"),
     ]:

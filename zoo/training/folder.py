@@ -18,6 +18,12 @@ from zoo.models.loading import MODEL_FILE
 
 _PACKAGES = ("textgan-zoo", "tensorflow", "keras", "numpy", "onnxruntime", "tf2onnx")
 
+_CHECKSUMS = {
+    "data_checksum": "its text differs, or was read with another --tokenizer, --max-length or column",
+    "init_checksum": "its --init differs",
+    "reward_checksum": "the code of its --reward differs",
+}
+
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
@@ -78,12 +84,12 @@ class RunFolder:
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
             raise ZooError(f"{self.settings} is damaged, or not a run's. Choose another --out.") from None
         changes = [
-            f"{name} was {str(old.get(name))[:20]}, not {str(value)[:20]}"
+            _CHECKSUMS.get(name) or f"{name} was {str(old.get(name))[:20]}, not {str(value)[:20]}"
             for name, value in new.items()
             if name != "settings" and old.get(name) != value
         ]
         if changes:
             raise ZooError(
                 f"{self.path} holds a run with other settings ({'; '.join(changes[:3])}). "
-                "Choose another --out, or repeat those settings to resume it."
+                "Repeat those settings to resume it, or choose another --out, or delete the folder."
             )

@@ -115,8 +115,7 @@ class Runner:
             self._charge(phase.name)
             self.steps.rehearse()
             self.read_at = time.monotonic()
-            seconds = sum(map(self.steps.seconds_for, self.left.values()))
-            self.display.say(f"About {duration(seconds)} of training to go.")
+            self.display.say(self._estimate())
         self._show(move)
         if move.ends_round:
             self._end_round(move)
@@ -138,6 +137,12 @@ class Runner:
         else:
             seconds = self.steps.seconds_for(left)
             self.display.advance(move.phase.name, 1 - seconds / self.steps.seconds_for(whole), seconds)
+
+    def _estimate(self) -> str:
+        seconds = {name: self.steps.seconds_for(left) for name, left in self.left.items()}
+        phases = [f"{name} {duration(part)}" for name, part in seconds.items() if part]
+        shares = f" ({', '.join(phases)})" if len(phases) > 1 else ""
+        return f"About {duration(sum(seconds.values()))} of training to go{shares}, then scoring and export."
 
     def _end_round(self, move: Move) -> None:
         progress, phase = self.progress, move.phase
