@@ -156,6 +156,7 @@ def test_stgan_refuses_text_that_has_no_order(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.full
 def test_concretegan_without_its_text_game_is_arae():
     ours, theirs = tiny("concretegan", text_every=0), tiny("arae")
     for family in (ours, theirs):

@@ -64,7 +64,7 @@ def test_teacher_forcing_equals_stepping_and_padding_is_not_encoded(kind):
     np.testing.assert_allclose(cell.encode(junk), cell.encode(ids), atol=1e-6)
 
 
-@pytest.mark.full  # the quick tier exports the run above
+@pytest.mark.full
 @every_kind
 def test_the_encoder_and_the_decoder_are_stored_and_in_both_exports(kind, counting, tmp_path):
     name, settings = LATENT_KINDS[kind]
@@ -96,6 +96,7 @@ def test_the_encoder_and_the_decoder_are_stored_and_in_both_exports(kind, counti
             saved.generate(score=5.0)
 
 
+@pytest.mark.full
 def test_a_trained_model_decodes_what_it_encoded(run):
     lines = counting_lines(600)
     assert run.model.decode(run.model.encode(lines)) == lines
@@ -105,6 +106,7 @@ def test_a_trained_model_decodes_what_it_encoded(run):
     assert json.loads((run.folder / "log.jsonl").read_text().splitlines()[-1])["reconstruction"] == 1
 
 
+@pytest.mark.full
 def test_an_interpolation_runs_along_the_line_from_one_text_to_the_other(run, capsys):
     model, ends = zoo.load(run.folder / "model.onnx"), TEXTS[:2]
     texts = model.interpolate(*ends, steps=5)
@@ -116,6 +118,7 @@ def test_an_interpolation_runs_along_the_line_from_one_text_to_the_other(run, ca
     assert capsys.readouterr().out.splitlines() == texts
 
 
+@pytest.mark.full
 def test_an_attribute_moves_other_texts_and_an_empty_one_moves_none(run):
     model, texts = run.model, ["one two three four", "three four five six"]
     assert model.edit(texts, model.attribute(texts, texts)) == texts
@@ -128,6 +131,7 @@ def test_an_attribute_moves_other_texts_and_an_empty_one_moves_none(run):
     assert all(map(counts, model.edit(texts, later, 0.1)))
 
 
+@pytest.mark.full
 def test_the_parts_run_with_onnxruntime_alone(run):
     encoder, decoder = (
         onnxruntime.InferenceSession(run.folder / f"{name}.onnx") for name in ("encoder", "decoder")
@@ -142,6 +146,7 @@ def test_the_parts_run_with_onnxruntime_alone(run):
     assert python("-c", script, run.folder / "model.onnx").returncode == 0
 
 
+@pytest.mark.full
 def test_a_part_of_another_model_is_neither_used_nor_replaced(run, tmp_path):
     shutil.copy(run.folder / "encoder.onnx", tmp_path)
     (tmp_path / "other.onnx").write_bytes(
@@ -168,6 +173,7 @@ def test_a_wrong_encoder_fails_the_export_and_leaves_no_file(run, tmp_path, monk
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -189,6 +195,7 @@ def test_a_bad_request_is_named(run, call, cause):
         call(run.model)
 
 
+@pytest.mark.full
 def test_an_unknown_word_is_reported(run):
     with pytest.warns(ZooWarning, match="'zebra'"):
         run.model.encode("one zebra")
@@ -208,6 +215,7 @@ def test_a_model_with_no_latent_space_names_those_that_have_one(counting):
             getattr(model, name)(*arguments)
 
 
+@pytest.mark.full
 def test_reconstruction_counts_an_unknown_word_as_a_miss(run, monkeypatch):
     known = [["one", "two", "three"], ["two", "three", "four", "five"]]
     codes = run.model.encode([" ".join(line) for line in known])
@@ -256,6 +264,7 @@ def test_fcgan_writes_to_the_score_of_a_users_function(counting, tmp_path):
     assert low < 0.15 < 0.85 < high
 
 
+@pytest.mark.full
 def test_the_comparison_page_maps_real_and_generated_codes(run, counting_file, tmp_path):
     results = zoo.compare(
         [run.model], tmp_path / "page.html", reference=counting_file, n=100, temperatures=[0.5, 1]

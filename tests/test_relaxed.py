@@ -105,6 +105,7 @@ def test_each_representation_reads_only_its_own_columns():
     assert np.any(panel.logits(BATCH["ids"]) != before, axis=0).tolist() == [False, True, False, False]
 
 
+@pytest.mark.full
 def test_meta_cotgan_without_its_meta_task_is_relgan():
     updates = [
         update_of(family, "generator_step", "generator", BATCH)[0]
