@@ -14,6 +14,7 @@ from zoo.networks.layers import GRU
 from zoo.networks.lstm import LSTMGenerator
 from zoo.networks.panel import Panel
 from zoo.networks.residual import Blocks
+from zoo.ops import pace
 from zoo.ops.compiling import compiled
 from zoo.ops.noise import Noise, dropout
 from zoo.ops.packing import map_live, max_live, twice_differentiable
@@ -85,7 +86,9 @@ def cnn():
     return scramble(CNNFeatures(SHAPE, 4, widths=(1, 2, 5, 7, 9), filters=(3, 4, 2, 3, 2)))
 
 
-def test_the_cnn_equals_a_real_convolution(cnn):
+@pytest.mark.parametrize("winners", [1, 720, pace.WINNERS])
+def test_the_cnn_equals_a_real_convolution(cnn, winners, monkeypatch):
+    monkeypatch.setattr(pace, "WINNERS", winners)
     critic = Critic(cnn)
     assert_same_value_and_gradient(
         lambda: cnn.read(critic.embed(tf.constant(with_junk_after_the_end(IDS)))),

@@ -18,6 +18,7 @@ from zoo.ops import pace
 from zoo.ops.packing import map_live, max_live
 from zoo.ops.products import product
 from zoo.ops.sequences import live_mask, scan
+from zoo.ops.windows import winners_gradients
 
 Windows = tuple[tf.Tensor, ...]
 
@@ -69,7 +70,8 @@ class CNNFeatures(Body):
             return tf.reshape(tf.reshape(scores, [-1, views, self.size]) + overhang, [-1, views * self.size])
 
         weights = [tf.reshape(table, [-1, views, depth]), *kernels]
-        best = max_live(convolve, [firsts], live, weights, chunk=-(-pace.CHUNK // views))
+        shortcut = winners_gradients if views == 1 else None  # views are too narrow to gain by it
+        best = max_live(convolve, [firsts], live, weights, -(-pace.CHUNK // views), shortcut)
         lengths = tf.repeat(tf.reduce_sum(tf.cast(live, tf.int32), axis=1), views)
         return self._or_padding(tf.reshape(best, [-1, self.size]), lengths)
 

@@ -79,10 +79,12 @@ def max_live(
     live: tf.Tensor,
     weights: Sequence[tf.Tensor] = (),
     chunk: int | None = None,
+    shortcut: Callable[..., Sequence[tf.Tensor]] | None = None,
 ) -> tf.Tensor:
     """The maximum over time of `map_live`'s live outputs, `[batch, width]`, without forming them all.
 
-    Only the position that won each maximum gets a gradient.
+    Only the position that won each maximum gets a gradient. That runs `function` again, unless the inputs
+    need none and `shortcut(positions, upstream, *weights)` gives the weights' from the winners alone.
     """
     batch, length = live.shape
     if _plain.get():
@@ -105,6 +107,8 @@ def max_live(
                 won = tf.equal(tf.gather(winners, rows // length), rows[:, None])
                 return tf.where(won, tf.gather(upstream, rows // length), 0.0)
 
+            if shortcut:
+                return [None] * len(inputs) + [*shortcut(winners % length, upstream, *tensors[len(inputs) :])]
             return work.gradients(lambda _, *given: function(*given), share, variables)
 
         shape = [batch, *work.row_shape]
@@ -125,12 +129,8 @@ class _Rows:
         live: tf.Tensor,
         chunk: int | None,
     ) -> None:
-        self.function, self.tensors, self.columns, self.chunk = (
-            function,
-            tensors,
-            columns,
-            chunk or pace.CHUNK,
-        )
+        self.function, self.tensors, self.columns = function, tensors, columns
+        self.chunk = chunk or pace.CHUNK
         self.live = tf.reshape(live, [-1])
         self.row_shape = self.outputs(tf.zeros([1], tf.int32)).shape[1:]  # the compiler drops the work
 
