@@ -153,9 +153,9 @@ def test_tables_compare_as_their_named_column(tmp_path):
         (tmp_path / f"{name}.txt").write_text("\n".join(lines))
         (tmp_path / f"{name}.csv").write_text("".join(f"7;{line}\n" for line in lines))
     plain, tables = (
-        zoo.compare([tmp_path / f"theirs.{kind}"], reference=tmp_path / f"real.{kind}", **options)["entries"][
-            0
-        ]
+        zoo.compare([tmp_path / f"theirs.{kind}"], reference=tmp_path / f"real.{kind}", **options)["entries"]
         for kind, options in [("txt", {}), ("csv", {"text_column": "column2"})]
     )
-    assert tables["scores"] == plain["scores"]
+    assert tables[0]["scores"] == plain[0]["scores"]
+    with pytest.raises(zoo.ZooError, match="no file here is CSV"):
+        zoo.compare([tmp_path / "theirs.txt"], reference=tmp_path / "real.txt", text_column="column2")

@@ -44,6 +44,13 @@ def two_or_four(text):
     return 5 if "café" in text else 2 + 2 * (int(text[:-1].split()[-1]) % 2)
 
 
+def test_a_table_gives_the_sheet_of_its_named_column(sheet):
+    table, real = sheet.folder / "ours.csv", sheet.folder / "real.txt"
+    table.write_text("id;said\n" + "".join(f"{n};A DOG , number {n} .\n" for n in range(400)))
+    zoo.rating_sheet([table], sheet.folder / "t.csv", reference=real, n=400, text_column="said")
+    assert sorted(row[0] for row in rows_of(sheet.folder / "t.csv")) == sorted(row[0] for row in sheet.rows)
+
+
 def test_the_sheet_is_shuffled_and_does_not_give_away_its_writers(sheet):
     texts = [text for text, _, _ in sheet.rows[1:]]
     assert 150 < sum("dog" in text for text in texts[:400]) < 250

@@ -47,6 +47,7 @@ def evaluate(
     if tokenizer and get_tokenizer(tokenizer).name != own:
         raise ZooError(f"This model splits text by {own}, so it cannot be scored by {tokenizer}.")
     columns = Columns(text_column, label_column, source_column)
+    require_table(columns, reference, training)
     trial = Trial(
         reference_for(generator, reference, training, encoding, columns), tagger=tagger, encoder=encoder
     )

@@ -10,7 +10,7 @@ from zoo.data.own import Columns
 from zoo.data.tokenizers import get_tokenizer
 from zoo.errors import ZooError
 from zoo.evaluation.api import inspect_samples
-from zoo.evaluation.inputs import find_reference, is_table_file, read_samples, reference_for
+from zoo.evaluation.inputs import find_reference, read_samples, reference_for, require_table
 from zoo.files import PathLike
 from zoo.metrics.ngrams import some
 from zoo.metrics.trial import Reference, Trial
@@ -24,8 +24,9 @@ Entrant = TextGenerator | PathLike
 class Contestant:
     name: str
     model: TextGenerator | None = None
-    lines: Sequence[str] = ()  # of a file of samples
-    blank: int = 0  # lines skipped in it
+    file: Path | None = None  # of samples,
+    lines: Sequence[str] = ()  # which are these,
+    blank: int = 0  # and the lines skipped in it
     log: Path | None = None  # of a model's training
 
     def draw(self, count: int, seed: int, temperature: float | None = None) -> list[str]:
@@ -61,7 +62,7 @@ def _contestant(entrant: Entrant, encoding: str, columns: Columns) -> Contestant
     name = path.resolve().name  # never a whole path: pages and sheets get passed around
     if entrant not in pretrained() and path.is_file() and path.suffix.lower() not in (".npz", ".onnx"):
         (lines, *_), blank = read_samples(path, encoding, named=columns)
-        return Contestant(name, lines=lines, blank=blank)
+        return Contestant(name, file=path, lines=lines, blank=blank)
     file = find(entrant)
     log = file.with_name("log.jsonl")
     if file.stem != "model" or not log.exists():
@@ -89,8 +90,7 @@ def shared_reference(
         raise ZooError(
             "These do not share a named data set. Give held-out text with --reference NAME or FILE."
         )
-    if not (is_table_file(held_out) or is_table_file(training)):
-        columns = Columns()  # they are of a table of samples
+    require_table(columns, held_out, training, *(each.file for each in contestants))
     if len(datasets) == 1:
         return reference_for(next(iter(models.values())), held_out, training, encoding, columns)
     split_by = get_tokenizer(next(iter(splits.values()))) if splits else None

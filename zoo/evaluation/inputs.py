@@ -123,7 +123,6 @@ def reference_for(
     columns: Columns = Columns(),  # noqa: B008
 ) -> Reference:
     """By default the named set that the model was trained on, which is also what it could have copied."""
-    require_table(columns, held_out, training)
     dataset, tokenizer = model.header.dataset, model.header.tokenizer.whole
     dataset = dataset if dataset in DATASETS else None  # a model's file names no file of the user's
     reference = find_reference(held_out or dataset, training, tokenizer, encoding, columns=columns)

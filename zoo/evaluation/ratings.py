@@ -46,14 +46,12 @@ def rating_sheet(
             raise ZooError(f"{path} already exists, and may hold ratings or their key. Choose another --out.")
     columns = Columns(text_column)
     contestants = gather(models, encoding, columns)
-    real, rng = (
-        shared_reference(contestants, reference, None, tokenizer, encoding, columns),
-        random.Random(seed),
-    )
+    real = shared_reference(contestants, reference, None, tokenizer, encoding, columns)
     supply = {each.name: len(each.lines) for each in contestants if each.lines} | {REAL: len(real.held_out)}
     scarcest = min(supply, key=supply.__getitem__)
     if not 2 <= n <= supply[scarcest]:
         raise ZooError(f"-n must be from 2 to {supply[scarcest]:,}, the lines of {scarcest}.")
+    rng = random.Random(seed)
     lines = {REAL: rng.sample(real.folded_held_out, n)}
     for each in contestants:
         trial = Trial(real, each.draw(n, seed) if each.model else rng.sample(each.lines, n))
