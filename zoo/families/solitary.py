@@ -31,8 +31,8 @@ class SolitaryFamily(LanguageFamily):
     def generator_step(self, batch: Batch) -> Logs:
         raise NotImplementedError
 
-    def critic_turns(self) -> list[Turn]:
-        """What a critic plays alone before the game, for `critic_pretraining` rounds."""
+    def warm_up(self) -> list[Phase]:
+        """What a helper does alone before the game."""
         return []
 
     def game_turns(self) -> list[Turn]:
@@ -47,6 +47,4 @@ class SolitaryFamily(LanguageFamily):
 
     def phases(self, epoch_steps: int) -> list[Phase]:
         game = Phase("adversarial", self.settings.iterations, self.game_turns(), adversarial=True)
-        turns = self.critic_turns()
-        alone = [Phase("critic", self.settings.critic_pretraining, turns, watched=False)] if turns else []
-        return [*super().phases(epoch_steps), *alone, game]
+        return [*super().phases(epoch_steps), *self.warm_up(), game]

@@ -28,7 +28,7 @@ from zoo.decoding.choice import pick
 from zoo.decoding.loop import sample
 from zoo.decoding.sampler import CellSampler
 from zoo.families.base import Roles
-from zoo.families.schedule import Batch, Logs, Turn
+from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, BatchSize, Share
 from zoo.families.solitary import SolitaryFamily, SolitarySettings
 from zoo.families.updates import minimize
@@ -188,8 +188,8 @@ class ActorCritic(SolitaryFamily):
         own = (self.critic.trainable_weights, self.adam(self.settings.critic_rate))
         return super().roles(epoch_steps) | {"critic": own}
 
-    def critic_turns(self) -> list[Turn]:
-        return [Turn(self.critic_step)]
+    def warm_up(self) -> list[Phase]:
+        return [Phase("critic", self.settings.critic_pretraining, [Turn(self.critic_step)], watched=False)]
 
 
 _distances = compiled(prefix_distances)

@@ -17,7 +17,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from pydantic.dataclasses import dataclass
 
 from zoo.families.base import Roles
-from zoo.families.schedule import Batch, Logs, Turn
+from zoo.families.schedule import Batch, Logs, Phase, Turn
 from zoo.families.settings import COMPACT_SMALL, SMOKE_LSTM, Weight
 from zoo.families.solitary import SolitaryFamily, SolitarySettings
 from zoo.families.updates import minimize
@@ -118,8 +118,10 @@ class DPGAN(SolitaryFamily):
         own = (self.discriminator.trainable_weights, self.adam(self.settings.critic_rate))
         return super().roles(epoch_steps) | {"discriminator": own}
 
-    def critic_turns(self) -> list[Turn]:
-        return [Turn(self.discriminator_step)]
+    def warm_up(self) -> list[Phase]:
+        return [
+            Phase("critic", self.settings.critic_pretraining, [Turn(self.discriminator_step)], watched=False)
+        ]
 
     def game_turns(self) -> list[Turn]:
         return [Turn(self.generator_step), Turn(self.discriminator_step)]
