@@ -67,7 +67,7 @@ def test_a_gan_had_real_adversarial_training_and_copies_little(name):
     scores, seconds, before = (card(name)[part] for part in ("scores", "seconds", "before"))
     assert scores["copied"] <= 0.05
     assert seconds["adversarial"] >= seconds["total"] / 3
-    if FAMILIES[card(name)["family"]].group == "latent":  # no likelihood, and the critic starts untrained
+    if "nll" not in scores:  # a GAN on codes has no likelihood, and its critic starts untrained
         assert scores["ms_jaccard_4"] > 1.2 * before["scores"]["ms_jaccard_4"]
         return
     moved = card(name)["movement"]
