@@ -5,6 +5,8 @@ import time
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin while another worker has the cores
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT") or 0) > 86_400:  # past 2**31 ms, httpcore2 cannot connect
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "86400"
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process would compile TensorFlow's source again
 # Tiny models spend their time compiling, and these halve it. `stock_compiler` runs without them.
