@@ -232,6 +232,7 @@ def test_no_test_poem_is_a_training_poem():
     assert corpus.shape.min_length == corpus.shape.max_length == 24
 
 
+@pytest.mark.full
 @needs_corpora
 def test_the_published_oracle_scores_its_own_samples_as_published():
     corpus = load_corpus("oracle")

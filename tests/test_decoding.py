@@ -61,7 +61,9 @@ def test_entropy_rises_with_temperature():
     assert entropies[0] < entropies[1] < entropies[2]
 
 
-@pytest.mark.parametrize(("lanes", "large_state"), [(None, 0), (3, 0), (3, 2**14)])
+@pytest.mark.parametrize(
+    ("lanes", "large_state"), [(None, 0), (3, 0), pytest.param(3, 2**14, marks=pytest.mark.full)]
+)
 def test_the_loop_equals_writing_one_sentence_at_a_time(cell, lanes, large_state, monkeypatch):
     monkeypatch.setattr(pace, "LARGE_STATE", large_state)
     uniform = np.random.default_rng(0).random((10, 7), np.float32)

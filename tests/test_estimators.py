@@ -11,6 +11,7 @@ from helpers import (
     gradient_of,
     random_ids,
     scramble,
+    slow_unless,
     tiny,
     traced,
     update_of,
@@ -59,7 +60,7 @@ def test_any_control_leaves_the_mean_exact_and_a_good_one_lowers_the_variance(dr
     np.testing.assert_array_equal(found[3], found[0])
 
 
-@pytest.mark.parametrize("estimator", ["reinforce", "rebar", "relax"])
+@pytest.mark.parametrize("estimator", slow_unless("relax", among=["reinforce", "rebar", "relax"]))
 def test_regans_update_is_the_exact_gradient_of_the_expected_verdict(estimator):
     gan = tiny("regan", TINY, estimator=estimator)
     scramble(gan.generator, 0.3), scramble(gan.critic, 0.9)

@@ -176,6 +176,7 @@ def test_an_export_replaces_nothing(exported):
             model.export(target)
 
 
+@pytest.mark.full
 def test_an_int8_file_is_small_and_near_the_model(counting, tmp_path):
     family = tiny("mle", counting.shape, hidden=128, tied=True, embedding=128)
     model, path = zoo.TextGenerator.of(family, counting), tmp_path / "int8.onnx"

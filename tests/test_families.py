@@ -48,7 +48,7 @@ UNREAD = {
     "trangan": {"embedding"},
     "textgail": {"embedding"},
 }
-every_family = pytest.mark.parametrize("name", FAMILIES)
+ONE_OF_EACH_KIND = ("mle", "seqgan", "gsgan", "wgan-gp", "csgan", "latextgan", "vae")
 
 
 def organs_parts(family, batch):
@@ -87,9 +87,7 @@ def test_what_a_gpu_cannot_compile_is_found():
     assert unfit_for_gpu(traced(step), tf.zeros([2])) == {"PyFunc", "Where", "a variable of int32"}
 
 
-@pytest.mark.parametrize(
-    "name", slow_unless("mle", "seqgan", "gsgan", "wgan-gp", "csgan", "latextgan", "vae")
-)
+@pytest.mark.parametrize("name", slow_unless(*ONE_OF_EACH_KIND))
 def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name, monkeypatch):
     """And no setting is ignored."""
     unread = unread_settings(name, monkeypatch)
@@ -118,14 +116,14 @@ def test_each_step_is_finite_fits_a_gpu_and_moves_its_own_weights_alone(name, mo
     assert unread <= UNREAD[""] | UNREAD.get(name, set())
 
 
-@every_family
+@pytest.mark.parametrize("name", slow_unless(*ONE_OF_EACH_KIND))
 def test_the_seed_decides_the_weights(name):
     first, again, other = (snapshot(tiny(name, seed=seed)) for seed in (1, 1, 2))
     np.testing.assert_equal(first, again)
     assert any((first[key] != other[key]).any() for key in first)
 
 
-@every_family
+@pytest.mark.parametrize("name", FAMILIES)
 def test_stored_names_cover_every_weight(name):
     family = tiny(name, **tied_if_possible(name))
     named = {id(weight) for weight in variables_of(family).values()}

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import textbook
-from helpers import random_ids, scramble, tiny
+from helpers import random_ids, scramble, slow_unless, tiny
 
 from zoo.families.policy.leakgan import goal_alignment, intrinsic_rewards
 from zoo.ops.compiling import compiled
@@ -61,7 +61,7 @@ def test_no_gradient_passes_between_manager_worker_and_discriminator(cell):
     assert reached(lambda trace: goal_alignment(trace, 3)).numpy().tolist() == [False, True, False]
 
 
-@pytest.mark.parametrize("worker_reward", ["token", "batch"])
+@pytest.mark.parametrize("worker_reward", slow_unless("token", among=["token", "batch"]))
 def test_the_manager_is_paid_by_rank_and_the_worker_for_following_it(worker_reward):
     """One step with fixed samples and values, against the losses written out with loops."""
     gan = tiny("leakgan", horizon=3, worker_reward=worker_reward)

@@ -95,7 +95,7 @@ def test_a_default_temperature_is_found_for_a_self_bleu():
         )
 
 
-@pytest.mark.parametrize("name", slow_unless("mle", "leakgan"))
+@pytest.mark.parametrize("name", slow_unless("mle"))
 def test_saving_and_loading_keeps_the_model(name, corpus, tmp_path):
     family, rows = tiny(name, corpus.shape, **tied_if_possible(name)), corpus.arrays(corpus.validation)
     ids = rows["ids"]

@@ -60,8 +60,15 @@ def test_the_maximum_over_many_chunks_equals_a_masked_maximum():
     )
 
 
-@pytest.mark.parametrize("tied", [False, True])
-@pytest.mark.parametrize("family", ["mle", "leakgan"])
+@pytest.mark.parametrize(
+    ("family", "tied"),
+    [
+        ("mle", False),
+        ("mle", True),
+        ("leakgan", False),
+        pytest.param("leakgan", True, marks=pytest.mark.full),
+    ],
+)
 def test_teacher_forcing_equals_the_textbook(family, tied):
     cell = scramble(tiny(family, tied=tied).generator)
     assert_same_value_and_gradient(

@@ -49,7 +49,7 @@ def test_the_ranker_learns_to_put_real_text_above_samples():
     assert np.min(gan.score(tf.constant(real))) > 3 * np.mean(gan.score(IDS))
 
 
-@pytest.mark.parametrize("baseline", [False, True])
+@pytest.mark.parametrize("baseline", [False, pytest.param(True, marks=pytest.mark.full)])
 def test_bgan_climbs_the_log_of_each_codes_mean_odds(baseline):
     """With many draws, `sum w grad log G` is the gradient of `log E[odds]`."""
     gan = tiny("bgan", TINY, draws=20_000, baseline=baseline, generator_steps=1)

@@ -5,13 +5,12 @@ import re
 
 import numpy as np
 import pytest
-from helpers import needs_corpora
+from helpers import needs_corpora, slow_unless
 
 import zoo
 from zoo.families.registry import FAMILIES
 from zoo.models.loading import pretrained
 
-every_model = pytest.mark.parametrize("name", pretrained())
 ORDERS = ["bleu_2", "bleu_3", "bleu_4", "bleu_5"]
 
 
@@ -19,7 +18,9 @@ def card(name):
     return json.loads((pretrained()[name] / "card.json").read_bytes())
 
 
-@every_model
+@pytest.mark.parametrize(
+    "name", slow_unless("mle-coco", "leakgan-coco", "relgan-coco", "arae-coco", among=pretrained())
+)
 def test_a_model_writes_the_samples_on_its_card(name):
     samples = zoo.load(name).generate(8, seed=0)
     assert len(set(samples) & set(card(name)["samples"])) >= 7  # rounding may turn one on another processor
@@ -28,7 +29,7 @@ def test_a_model_writes_the_samples_on_its_card(name):
 
 @pytest.mark.full
 @needs_corpora
-@every_model
+@pytest.mark.parametrize("name", pretrained())
 def test_a_model_has_the_scores_on_its_card(name):
     scores, promised = zoo.evaluate(name), card(name)["scores"]
     for metric in [

@@ -11,7 +11,7 @@ def share_of_token_4(ids):
     return tf.reduce_mean(tf.cast(tf.equal(ids, 4), tf.float32), axis=1)
 
 
-@pytest.mark.parametrize("baseline", [False, True])
+@pytest.mark.parametrize("baseline", [False, pytest.param(True, marks=pytest.mark.full)])
 def test_the_update_is_the_exact_gradient_of_the_expected_score(baseline):
     gan = tiny("seqgan", TINY, baseline=baseline, rollouts=1)
     scramble(gan.generator, 0.3)
